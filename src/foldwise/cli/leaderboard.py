@@ -1,0 +1,5 @@
+"""The commands that check, score, list and send entries."""
+
+import click
+
+COMMANDS: list[click.Command] = []

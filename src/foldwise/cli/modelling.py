@@ -1,0 +1,5 @@
+"""The commands that fit and apply models."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,1 @@
+"""Files to typed tables, labels, ids, and the shape that an entry must have."""

@@ -1,0 +1,1 @@
+"""Table to matrix. Everything here is fitted on training rows only."""

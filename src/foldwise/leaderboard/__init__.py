@@ -1,0 +1,1 @@
+"""Checking, scoring, ranking and uploading entries. Only this package reads test answers."""

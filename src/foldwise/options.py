@@ -1,0 +1,76 @@
+"""Every setting of a run, declared once for the command line, contest.toml and Python."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+METRIC_NAMES = ("accuracy", "balanced-accuracy", "auc", "logloss", "f1", "f1-macro", "mcc")
+MODEL_NAMES = ("logistic", "generative", "svm", "mlp", "trees")
+SOLVER_NAMES = ("lbfgs", "sgd", "momentum", "adagrad", "adam")
+
+
+@dataclass(frozen=True)
+class Option:
+    """What a setting accepts. The bounds are exclusive."""
+
+    kind: type
+    help: str
+    many: bool = False
+    choices: tuple[str, ...] = ()
+    above: float | None = None
+    below: float | None = None
+
+
+def _one(kind: type, help: str, default: Any = None, **rules: Any) -> Any:
+    return field(default=default, metadata={"option": Option(kind, help, **rules)})
+
+
+def _many(kind: type, help: str, **rules: Any) -> Any:
+    return _one(kind, help, (), many=True, **rules)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`None` and `()` mean "infer it"."""
+
+    # The contest's files and columns
+    train: str | None = _one(str, "The training file.")
+    test: str | None = _one(str, "The test file.")
+    labels: str | None = _one(str, "The training labels, if in a file of their own.")
+    sample: str | None = _one(str, "The sample entry.")
+    form: str | None = _one(str, "Which files, if both are there.", choices=("raw", "processed"))
+    target: str | None = _one(str, "The column to predict.")
+    id: str | None = _one(str, "The id column.")
+    positive: str | None = _one(str, "The label that counts as 1.")
+    categorical: tuple[str, ...] = _many(str, "A column of categories.")
+    numeric: tuple[str, ...] = _many(str, "A column of numbers.")
+    drop: tuple[str, ...] = _many(str, "A column to leave out.")
+    encoding: str = _one(str, "The files' text encoding, such as gbk.", "utf-8")
+    header: bool = _one(bool, "Whether the files have a header row.", True)
+
+    # Validation
+    metric: str | None = _one(str, "The contest's metric.", choices=METRIC_NAMES)
+    folds: int = _one(int, "The number of folds.", 5, above=1)
+    repeats: int = _one(int, "How often to redraw the folds.", 1, above=0)
+    holdout: float | None = _one(float, "Score one split of this share.", above=0, below=1)
+    group: str | None = _one(str, "Keep rows that share this column's value in one fold.")
+    time: str | None = _one(str, "Train on earlier rows by this column, score later ones.")
+    fold_column: str | None = _one(str, "Take the folds from this column.")
+    seed: int = _one(int, "The seed of every random choice.", 0, above=-1)
+
+    # Models
+    model: tuple[Any, ...] = _many(object, f"{', '.join(MODEL_NAMES)} or module:Class.")
+    features: str = _one(str, "The feature set.", "rich", choices=("plain", "rich"))
+    normalize: bool = _one(bool, "Whether to centre and scale plain features.", True)
+    penalty: tuple[float, ...] = _many(float, "An L2 penalty to try for logistic.", above=0)
+    cost: tuple[float, ...] = _many(float, "A C to try for the SVM.", above=0)
+    shrinkage: tuple[float, ...] = _many(float, "A shrinkage to try for generative, 0 to 1.")
+    solver: str | None = _one(str, "lbfgs, or mini-batch descent's rule.", choices=SOLVER_NAMES)
+    epochs: int | None = _one(int, "Passes of mini-batch descent.", above=0)
+    batch_size: int | None = _one(int, "Rows in a mini-batch.", above=0)
+    learning_rate: float | None = _one(float, "The step size of descent or boosting.", above=0)
+    layers: tuple[int, ...] = _many(int, "The network's hidden widths: 512,256.", above=0)
+
+    # The run
+    jobs: int | None = _one(int, "Threads to use; all cores by default.", above=0)
+    time_limit: float | None = _one(float, "Seconds; keeps the best finished entry.", above=0)
+    full_report: bool = _one(bool, "Add the analyses that need extra fits.", False)

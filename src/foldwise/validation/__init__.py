@@ -1,0 +1,1 @@
+"""Folds, metrics, out-of-fold runs, penalty paths and blending."""
