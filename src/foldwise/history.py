@@ -1,0 +1,255 @@
+"""Every run in a folder of its own, and copies of the latest one's files at the top.
+
+A file at the top is traced to its run by its digest. There is no pointer that a kill could
+leave wrong, and a file that the user wrote or edited is never mistaken for a run's.
+"""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, fields, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from foldwise.errors import InputError
+from foldwise.files import replacing
+
+FORMAT = 1
+ENTRY = "submission.csv"
+RECORD = "run.json"
+LOCK = ".lock"
+
+
+@dataclass(frozen=True)
+class Record:
+    """What run.json holds. `status` is running, finished, failed or killed."""
+
+    id: str
+    status: str
+    started: str
+    ended: str | None = None
+    error: str | None = None
+    contest: str | None = None
+    metric: str | None = None
+    chosen: str | None = None
+    cv_score: float | None = None
+    seconds: float | None = None
+    scores: dict[str, float | None] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    shape: dict[str, Any] | None = None
+    class_shares: list[float] | None = None
+    files: dict[str, str] = field(default_factory=dict)  # name: SHA-256
+    uploads: list[dict[str, Any]] = field(default_factory=list)
+
+    def as_json(self) -> bytes:
+        # A user's own estimator is kept as its text, and an undefined score as null.
+        content = {"format": FORMAT} | {key.name: getattr(self, key.name) for key in fields(self)}
+        plain = json.loads(json.dumps(content, default=str), parse_constant=lambda _: None)
+        return json.dumps(plain, indent=2).encode() + b"\n"
+
+
+class History:
+    """The runs under one output folder, oldest first, and the records that cannot be read."""
+
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        self.records: list[Record] = []
+        self.unreadable: list[str] = []
+        for path in sorted(out.glob(f"runs/*/{RECORD}")):
+            try:
+                self.records.append(_current_record(path))
+            except InputError as error:
+                self.unreadable.append(str(error))
+
+    def folder(self, record: Record) -> Path:
+        return self.out / "runs" / record.id
+
+    def origin(self, path: Path) -> Record | None:
+        """The run that wrote these bytes: the one that holds the file, or else the latest."""
+        if not path.is_file():
+            return None
+        digest, home = _digest(path), path.resolve().parent.name
+        writers = [record for record in self.records if digest in record.files.values()]
+        writers.sort(key=lambda run: (run.id == home, run.status == "finished", run.ended or ""))
+        return writers[-1] if writers else None
+
+    def unfinished_since(self, record: Record) -> Record | None:
+        """The latest run that might have replaced this one's entry, but did not finish."""
+        for other in reversed(self.records):
+            if other.status != "finished" and (other.ended or other.started) >= record.started:
+                return other
+        return None
+
+    def note_upload(self, record: Record, upload: dict[str, Any]) -> None:
+        """Keep an upload beside its run, in place of an earlier state of the same upload."""
+        path = self.folder(record) / RECORD
+        with _lock(self.out):
+            stored = read_record(path)
+            others = [old for old in stored.uploads if old["sent"] != upload["sent"]]
+            _write_record(path, replace(stored, uploads=[*others, upload]))
+
+
+class Run:
+    """A run in progress. Write its files into `folder`, then `publish` them."""
+
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        (out / "runs").mkdir(parents=True, exist_ok=True)
+        while True:  # mkdir decides between two runs of the same millisecond
+            started = datetime.now(UTC)
+            self.id = f"{started:%Y%m%d-%H%M%S}-{started.microsecond // 1000:03d}"
+            self.folder = out / "runs" / self.id
+            with suppress(FileExistsError):
+                self.folder.mkdir()
+                break
+        self.record = Record(self.id, "running", now())
+
+    def publish(
+        self,
+        *,
+        contest: str,
+        metric: str,
+        chosen: str,
+        cv_score: float,
+        scores: dict[str, float],
+        settings: dict[str, Any],
+        seconds: float,
+        shape: dict[str, Any] | None = None,
+        class_shares: Sequence[float] | None = None,
+    ) -> list[str]:
+        """Copy the run's files to the top and mark it finished. Returns notes for the user."""
+        paths = [path for path in sorted(self.folder.iterdir()) if path.is_file()]
+        self.record = replace(
+            self.record,
+            contest=contest,
+            metric=metric,
+            chosen=chosen,
+            cv_score=float(cv_score),
+            scores={name: float(score) for name, score in scores.items()},
+            settings=settings,
+            seconds=float(seconds),
+            shape=shape,
+            class_shares=None if class_shares is None else [float(s) for s in class_shares],
+            files={path.name: _digest(path) for path in paths if path.name not in (RECORD, LOCK)},
+        )
+        # Recorded first, so that even a run killed between two renames owns up to its files.
+        _write_record(self.folder / RECORD, self.record)
+        with _lock(self.out):
+            earlier = _published_files(self.out)
+            notes = [
+                self._keep_foreign(name)
+                for name in self.record.files
+                if name not in earlier and (self.out / name).exists()
+            ]
+            self._replace_top(stale=earlier - set(self.record.files))
+        return notes
+
+    def _keep_foreign(self, name: str) -> str:
+        kept = self.folder / "replaced" / name
+        kept.parent.mkdir(exist_ok=True)
+        shutil.copyfile(self.out / name, kept)
+        return f"{self.out / name} was not written by a recorded run, so it is kept as {kept}."
+
+    def _replace_top(self, stale: set[str]) -> None:
+        """Write every draft, then rename them. The stack unwinds to the entry, then the record."""
+        finished = replace(self.record, status="finished", ended=now())
+        with ExitStack() as drafts:
+            draft = drafts.enter_context(replacing(self.folder / RECORD))
+            draft.write(finished.as_json())
+            draft.flush()
+            for name in sorted(finished.files, key=lambda name: name != ENTRY):
+                for abandoned in self.out.glob(f".{name}.????????.tmp"):
+                    abandoned.unlink()
+                draft = drafts.enter_context(replacing(self.out / name))
+                with (self.folder / name).open("rb") as source:
+                    shutil.copyfileobj(source, draft)
+                draft.flush()  # a full disk must show before the first rename
+            for name in stale:
+                (self.out / name).unlink()
+        self.record = finished
+
+
+@contextmanager
+def open_run(out: Path) -> Iterator[Run]:
+    """Record a run. If it ends early, the error says what the entry at the top now is."""
+    run = None
+    with ExitStack() as alive:
+        try:
+            run = Run(out)
+            alive.enter_context(FileLock(run.folder / LOCK))
+            _write_record(run.folder / RECORD, run.record)
+            yield run
+        except BaseException as error:
+            if run is None or run.record.status != "finished":
+                with suppress(OSError):  # on a full disk the record will read as killed
+                    if run is not None:
+                        cause = str(error) or type(error).__name__
+                        failed = replace(run.record, status="failed", ended=now(), error=cause)
+                        _write_record(run.folder / RECORD, failed)
+                with suppress(OSError):
+                    _explain_entry(error, out, run)
+            raise
+
+
+def read_record(path: Path) -> Record:
+    """Open a run.json of this format or an earlier one. Its folder's name is its id."""
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] <= FORMAT:
+            known = {key.name: content[key.name] for key in fields(Record) if key.name in content}
+            return replace(Record(**known), id=path.parent.name)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged ({error}). Restore or delete it.") from error
+    raise InputError(f"{path} has format {content['format']}, above {FORMAT}. Upgrade foldwise.")
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def _current_record(path: Path) -> Record:
+    """A live run holds its folder's lock, so a running record with a free lock was killed."""
+    record = read_record(path)
+    if record.status == "running":
+        with suppress(OSError), FileLock(path.with_name(LOCK), timeout=0):
+            record = read_record(path)
+            return replace(record, status="killed") if record.status == "running" else record
+    return record
+
+
+def _published_files(out: Path) -> set[str]:
+    """The files at the top that are still exactly as some run wrote them."""
+    written = {item for record in History(out).records for item in record.files.items()}
+    names = {name for name, _ in written}
+    present = [path for path in out.iterdir() if path.name in names and path.is_file()]
+    return {path.name for path in present if (path.name, _digest(path)) in written}
+
+
+def _explain_entry(error: BaseException, out: Path, run: Run | None) -> None:
+    entry = out / ENTRY
+    if entry.is_file():
+        origin = History(out).origin(entry)
+        if origin and run and origin.id == run.id:
+            error.add_note(f"{entry} is this run's entry, but the run did not finish.")
+        else:
+            source = f", from run {origin.id}" if origin else ""
+            error.add_note(f"{entry} is the earlier entry{source}; this run did not replace it.")
+
+
+def _write_record(path: Path, record: Record) -> None:
+    with replacing(path) as stream:
+        stream.write(record.as_json())
+
+
+def _lock(out: Path) -> FileLock:
+    return FileLock(out / "runs" / LOCK)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,59 @@
+"""How much of a score is luck: a seeded, paired bootstrap.
+
+Rows are dealt at random into blocks, and the blocks are resampled. Random blocks are as
+independent as rows, so the spread is the same, but a resample costs the same at any size.
+With no more rows than blocks this is the ordinary bootstrap.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from foldwise.validation.metrics import Metric
+
+BLOCKS = 1000
+RESAMPLES = 1000
+LEVEL = 0.95
+
+
+class Bootstrap:
+    """One set of resamples of `y`, on which any number of predictions can be scored."""
+
+    def __init__(self, metric: Metric, y: np.ndarray, seed: int = 0) -> None:
+        rng = np.random.default_rng(seed)
+        blocks = min(BLOCKS, len(y))
+        self._metric, self._y = metric, np.asarray(y)
+        self._block = rng.permutation(len(y)) % blocks
+        draws = rng.integers(blocks, size=(RESAMPLES, blocks))
+        draws += blocks * np.arange(RESAMPLES)[:, None]
+        counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
+        self._weights = counts.astype(float)
+
+    def scores(self, prediction: np.ndarray) -> tuple[float, np.ndarray]:
+        """The score on all the rows, and on each resample."""
+        sums = self._metric.tally(self._y, np.asarray(prediction), self._block)
+        resampled = np.tensordot(self._weights, sums, axes=1)
+        return float(self._metric.formula(sums.sum(0))), self._metric.formula(resampled)
+
+
+def resampled_scores(
+    metric: Metric, y: np.ndarray, predictions: Iterable[np.ndarray], seed: int = 0
+) -> np.ndarray:
+    """(entries, resamples). All entries meet the same resamples, so differences are paired."""
+    bootstrap = Bootstrap(metric, y, seed)
+    return np.array([bootstrap.scores(prediction)[1] for prediction in predictions])
+
+
+def interval(scores: np.ndarray) -> tuple[float, float]:
+    """The central 95% of one entry's resampled scores, or of two entries' differences."""
+    defined = scores[~np.isnan(scores)]
+    if len(defined) == 0:
+        return float("nan"), float("nan")
+    low, high = np.quantile(defined, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    return float(low), float(high)
+
+
+def within_noise(scores: np.ndarray, others: np.ndarray) -> bool:
+    """Whether luck could explain the gap between two entries' resampled scores."""
+    low, high = interval(scores - others)
+    return not (low > 0 or high < 0)
