@@ -45,7 +45,9 @@ class Settings:
     numeric: tuple[str, ...] = _many(str, "A column of numbers.")
     drop: tuple[str, ...] = _many(str, "A column to leave out.")
     encoding: str = _one(str, "The files' text encoding, such as gbk.", "utf-8")
-    header: bool = _one(bool, "Whether the files have a header row.", True)
+    header: bool | None = _one(bool, "Whether the files have a header row.")
+    decimal: str | None = _one(str, "The decimal mark, where 1,234 is unclear.", choices=(".", ","))
+    day_first: bool | None = _one(bool, "Whether 01/02/2024 is in February, where unclear.")
 
     # Validation
     metric: str | None = _one(str, "The contest's metric.", choices=METRIC_NAMES)

@@ -1,0 +1,102 @@
+"""Reading a test file by a schema, a bounded number of rows at a time."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from foldwise.contest.column import Column
+from foldwise.contest.encode import encode, match_columns
+from foldwise.contest.ids import counted_ids, read_ids
+from foldwise.contest.schema import Schema
+from foldwise.contest.sheet import Reader, Sheet, listed
+from foldwise.contest.table import Table
+from foldwise.contest.text import open_table
+from foldwise.errors import InputError
+
+Chunk = tuple[np.ndarray, Table]
+
+
+def read_test_chunks(
+    source: Path | pd.DataFrame, schema: Schema, rows: int, encoding: str | None = None
+) -> Iterator[Chunk]:
+    """Yield (ids, table) for each `rows` rows. Only the last chunk may be shorter."""
+    reader = open_table(source, encoding or schema.encoding, schema.header, schema.decimal)
+    waiting: list[Chunk] = []
+    for block in read_blocks(reader, schema):
+        waiting.append(block)
+        if sum(len(ids) for ids, _ in waiting) >= rows:
+            ids, table = join(waiting)
+            whole = len(ids) - len(ids) % rows
+            for start in range(0, whole, rows):
+                yield ids[start : start + rows], table.take(slice(start, start + rows))
+            waiting = [(ids[whole:], table.take(slice(whole, None)))]
+    if any(len(ids) for ids, _ in waiting):
+        yield join(waiting)
+
+
+def read_blocks(reader: Reader, schema: Schema) -> Iterator[Chunk]:
+    """The file's rows in the blocks that its reader finds convenient."""
+    matched = match_columns(schema.names, schema.target, schema.header, reader)
+    recipes = schema.numbers + schema.categories
+    needed = {place for recipe in recipes for place in recipe.places}
+    if missing := [schema.names[place] for place in sorted(needed - set(matched))]:
+        raise InputError(
+            f"{reader.name}: lacks columns that the model needs: {listed(missing)}. Add them."
+        )
+    id_place = _id_place(reader, schema, matched)
+    numeric = ("number", "code", "indicators")
+    text = {matched[recipe.places[0]] for recipe in recipes if recipe.step not in numeric}
+    rows = 0
+    for sheet in reader.blocks(text if id_place is None else text | {id_place}):
+        if len(sheet):
+            table = encode(
+                schema, sheet, {place: Column(sheet, matched[place]) for place in needed}
+            )
+            yield _ids(sheet, schema, id_place), table
+            rows += len(sheet)
+    if not rows:
+        raise reader.no_rows()
+    if id_place is None and rows < len(schema.sample_ids):
+        raise _other_rows(reader, schema)
+
+
+def _id_place(reader: Reader, schema: Schema, matched: dict[int, int]) -> int | None:
+    if schema.id_column is None:
+        return None
+    if not schema.header and schema.id_column in schema.names:
+        return matched.get(schema.names.index(schema.id_column))
+    place = reader.find(schema.id_column)
+    if place is None and schema.first_id is None:
+        raise InputError(f"{reader.name}: lacks the id column {schema.id_column!r}. Add it.")
+    return place
+
+
+def _ids(sheet: Sheet, schema: Schema, place: int | None) -> np.ndarray:
+    if place is not None:
+        return read_ids(sheet, place)
+    if not schema.sample_ids:
+        return counted_ids((schema.first_id or 0) + sheet.first, len(sheet))
+    ids = schema.sample_ids[sheet.first : sheet.first + len(sheet)]
+    if len(ids) < len(sheet):
+        raise _other_rows(sheet.reader, schema)
+    return np.array(ids, object)
+
+
+def _other_rows(reader: Reader, schema: Schema) -> InputError:
+    return InputError(
+        f"{reader.name}: has no ids, and not the {len(schema.sample_ids):,} rows that the sample "
+        f"has ids for. Add an id column called {schema.id_column!r}."
+    )
+
+
+def join(chunks: list[Chunk]) -> Chunk:
+    if len(chunks) == 1:
+        return chunks[0]
+    tables = [table for _, table in chunks]
+    parts = [table.numbers for table in tables]
+    numbers = sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
+    codes = np.concatenate([table.codes for table in tables])
+    return np.concatenate([ids for ids, _ in chunks]), Table(numbers, codes, tables[0].columns)

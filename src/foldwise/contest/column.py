@@ -1,0 +1,107 @@
+"""One column's cells as numbers, dates or text. The work is done once for each distinct value."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldwise.contest.dates import to_times
+from foldwise.contest.delimited import unclear_decimal
+from foldwise.contest.numerals import is_ambiguous, is_blank, to_numbers
+from foldwise.contest.sheet import Sheet, as_strings
+from foldwise.errors import InputError
+
+_TRUTH = pa.array(["false", "true"])
+
+
+@dataclass
+class Column:
+    sheet: Sheet
+    place: int
+    day_first: bool | None = None
+
+    @property
+    def name(self) -> str:
+        return self.sheet.names[self.place]
+
+    @cached_property
+    def cells(self) -> pa.ChunkedArray:
+        return self.sheet.table.column(self.place)
+
+    @property
+    def is_text(self) -> bool:
+        return bool(self.cells.type == pa.string())
+
+    @cached_property
+    def _distinct(self) -> tuple[pa.Array, np.ndarray]:
+        coded = self.cells.dictionary_encode(null_encoding="encode").combine_chunks()
+        return pc.utf8_trim_whitespace(as_strings(coded.dictionary)), np.asarray(coded.indices)
+
+    @property
+    def values(self) -> pa.Array:
+        """The distinct cells, as text."""
+        return self._distinct[0]
+
+    @property
+    def rows(self) -> np.ndarray:
+        """Each row's place in `values`."""
+        return self._distinct[1]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.rows, minlength=len(self.values))
+
+    @cached_property
+    def blank(self) -> np.ndarray:
+        return is_blank(self.values)
+
+    @cached_property
+    def value_numbers(self) -> np.ndarray:
+        """`values` as numbers, NaN where they are not."""
+        return to_numbers(self.values, self.sheet.reader.decimal)
+
+    def numbers(self) -> np.ndarray:
+        """Each row's number, NaN where blank. Integers keep their narrow type."""
+        if self.is_text:
+            truth = np.asarray(pc.index_in(pc.ascii_lower(self.values), _TRUTH), float)
+            parsed = np.where(np.isnan(truth), self.value_numbers, truth)
+            self.refuse(
+                np.isnan(parsed) & ~self.blank,
+                "is not a number. Correct it or leave it blank; if the column holds categories, "
+                f"pass --categorical {self.name!r}",
+            )
+            if self.sheet.reader.decimal is None and (odd := is_ambiguous(self.values, ",")).any():
+                raise unclear_decimal(*self._first(odd))
+            numbers = parsed[self.rows]
+        else:
+            numbers = np.asarray(self.cells.combine_chunks().to_numpy(zero_copy_only=False))
+        if numbers.dtype.kind == "f" and np.isinf(numbers).any():
+            raise InputError(
+                f"{self.sheet.where(int(np.isinf(numbers).argmax()), self.place)}: the number is "
+                "infinite. Make it finite or leave it blank."
+            )
+        return numbers
+
+    @cached_property
+    def value_times(self) -> pd.DatetimeIndex:
+        """`values` as dates, NaT where blank."""
+        times, unread = to_times(self.values, self.day_first)
+        self.refuse(
+            unread,
+            "is not a date like the others. Correct it or leave it blank, set --day-first or "
+            f"--no-day-first, or pass --categorical {self.name!r}",
+        )
+        return times
+
+    def refuse(self, wrong: np.ndarray, cause: str) -> None:
+        """Stop at the first row that holds one of the `wrong` values."""
+        if wrong.any():
+            where, value = self._first(wrong)
+            raise InputError(f"{where}: {value[:60]!r} {cause}.")
+
+    def _first(self, chosen: np.ndarray) -> tuple[str, str]:
+        row = int(chosen[self.rows].argmax())
+        return self.sheet.where(row, self.place), self.values[self.rows[row]].as_py()

@@ -1,0 +1,164 @@
+"""Finding a contest's files by their usual names."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from foldwise.contest.sheet import listed
+from foldwise.contest.sources import PACKED, File, files_in
+from foldwise.contest.text import Source
+from foldwise.errors import InputError
+from foldwise.options import Settings
+
+ROLES = ("train", "test", "labels", "sample")
+_FORMATS = {"csv", "tsv", "txt", "parquet", "pq", "libsvm", "svm", "svmlight", "dat", "xlsx", "xls"}
+_TABLE_SUFFIXES = _FORMATS | {"", "data", "train", "test", "t", "tr"}
+_LABEL_WORDS = {"y", "label", "labels", "target", "targets"}
+_IGNORED_WORDS = {"solution", "solutions", "answer", "answers", "readme", "license", "makefile"}
+_IGNORED_WORDS |= {"names", "description", "descriptions", "dictionary", "requirements", "oof"}
+
+
+@dataclass(frozen=True)
+class Files:
+    """`twin` is the training set in its other form, raw or processed; only its header is read."""
+
+    train: Source
+    test: Source | None
+    labels: Source | None
+    sample: Source | None
+    twin: File | None
+
+
+def contest_files(source: Path | pd.DataFrame) -> list[File] | None:
+    """The files of a folder or a zip, or None if `source` is a lone table."""
+    if isinstance(source, pd.DataFrame):
+        return None
+    if not source.exists():
+        raise InputError(f"{source}: no such file or folder. Check the path.")
+    if not source.is_dir() and source.suffix.lower() != ".zip":
+        return None
+    files = files_in(source)
+    zips = [file for file in files if file.suffix.lower() == ".zip"]
+    if len(zips) == 1 and not any(_role(file) for file in files if file not in zips):
+        inside = files_in(zips[0])  # a download that was never unpacked
+        return [file for file in files if file not in zips] + inside
+    return files
+
+
+def find_files(
+    source: Path | pd.DataFrame, settings: Settings, frames: Mapping[str, pd.DataFrame]
+) -> Files:
+    if unknown := set(frames) - set(ROLES[1:]):
+        raise InputError(f"Unknown tables {listed(unknown)}. Give test, labels or sample.")
+    files = contest_files(source)
+    chosen: dict[str, Source | None] = dict(frames)
+    for role in ROLES:
+        if (name := getattr(settings, role)) is not None and role not in chosen:
+            chosen[role] = _named(name, source, files or [])
+    if files is None:
+        chosen.setdefault("train", source)
+    else:
+        _discover(str(source), files, settings.form, chosen)
+    train = chosen["train"]
+    assert train is not None
+    twin = None if isinstance(train, pd.DataFrame) else _twin(train, files)
+    return Files(train, chosen.get("test"), chosen.get("labels"), chosen.get("sample"), twin)
+
+
+def _named(name: str, source: Path | pd.DataFrame, files: list[File]) -> File:
+    """A name is looked for in the contest, then from the working folder."""
+    if inside := [file for file in files if file.name == name]:
+        return inside[0]
+    if isinstance(source, Path) and source.is_dir() and (source / name).is_file():
+        return source / name
+    return Path(name).expanduser()
+
+
+def _discover(
+    folder: str, files: list[File], form: str | None, chosen: dict[str, Source | None]
+) -> None:
+    taken = {str(file) for file in chosen.values() if not isinstance(file, pd.DataFrame)}
+    free = [file for file in files if str(file) not in taken]
+    found = {role: [file for file in free if _role(file) == role] for role in (*ROLES, "other")}
+    if "train" not in chosen:
+        trains = found["train"] or found["other"]
+        in_form = [file for file in trains if _is_processed(file) == (form == "processed")]
+        if not (candidates := in_form if form else in_form or trains):
+            raise InputError(
+                f"{folder}: has no {form + ' ' if form else ''}training file, such as "
+                f"{'X_train' if form == 'processed' else 'train.csv'}. Name it with --train."
+            )
+        chosen["train"] = _only(folder, "train", candidates)
+    train = chosen["train"]
+    processed = not isinstance(train, pd.DataFrame | None) and _is_processed(train)
+    in_form = [file for file in found["test"] if _is_processed(file) == processed]
+    both_forms = any(_is_processed(file) != processed for file in found["train"])
+    found["test"] = in_form if in_form or both_forms else found["test"]
+    samples = [file for file in found["sample"] if {"sample", "example"} & set(_words(file))]
+    found["sample"] = samples or found["sample"]
+    for role in ROLES[1:]:
+        if role not in chosen and found[role]:
+            chosen[role] = _only(folder, role, found[role])
+
+
+def _only(folder: str, role: str, files: list[File]) -> File:
+    """The one candidate, not counting packed copies, nor train_extra.csv beside train.csv."""
+    names = {file.name for file in files}
+    files = [file for file in files if not (file.suffix in PACKED and file.stem in names)]
+    plain = [file for file in files if set(_words(file)) <= {role, *_FORMATS}]
+    if len(plain) == 1 or len(files) == 1:
+        return (plain or files)[0]
+    raise InputError(
+        f"{folder}: {listed([file.name for file in files])} could each be the {role} file. "
+        f"Choose with --{role}."
+    )
+
+
+def _twin(train: File, files: list[File] | None) -> File | None:
+    if files is None:
+        if not isinstance(train, Path) or not train.exists():
+            return None
+        files = [file for file in train.parent.iterdir() if file.is_file()]
+    twins = [
+        file
+        for file in files
+        if _role(file) == "train"
+        and _is_processed(file) != _is_processed(train)
+        and set(_words(file)) <= {"x", "train", *_FORMATS}
+        and str(file) != str(train)
+    ]
+    return min(twins, key=lambda file: file.name, default=None)
+
+
+def _unpacked_name(file: File) -> str:
+    return file.stem if file.suffix.lower() in PACKED else file.name
+
+
+def _words(file: File) -> list[str]:
+    name = re.sub(r"([a-z])([A-Z])", r"\1 \2", _unpacked_name(file)).lower()
+    name = re.sub(r"(train(?:ing)?|test(?:ing)?)(?=set|data)|^([xy])(?=train|test)", r"\1\2 ", name)
+    name = name.replace("训练", " train ").replace("测试", " test ").replace("提交", " submit ")
+    return re.findall(r"[^\W\d_]+", re.sub(r"(train|test)ing\b", r"\1", name.replace("_", " ")))
+
+
+def _is_processed(file: File) -> bool:
+    return "x" in _words(file)
+
+
+def _role(file: File) -> str | None:
+    """A role, "other" for a table whose name says nothing, or None for a file never to open."""
+    suffix = Path(_unpacked_name(file)).suffix.lower().removeprefix(".")
+    words = set(_words(file))
+    if suffix not in _TABLE_SUFFIXES or words & _IGNORED_WORDS:
+        return None
+    if words & {"submission", "submit", "samplesubmission"} or words - _FORMATS == {"sample"}:
+        return "sample"
+    has_labels = bool(words & _LABEL_WORDS) and not words & {"no", "without", "with"}
+    if "test" in words or suffix == "t":
+        return None if has_labels else "test"
+    if has_labels:
+        return "labels"
+    return "train" if "train" in words or suffix == "tr" else "other"

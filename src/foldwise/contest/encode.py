@@ -1,0 +1,100 @@
+"""Turning any file's rows into a table, by a schema."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from scipy import sparse
+
+from foldwise.contest.column import Column
+from foldwise.contest.indicators import group_codes
+from foldwise.contest.levels import look_up, number_names
+from foldwise.contest.schema import Recipe, Schema
+from foldwise.contest.sheet import Reader, Sheet, name_key
+from foldwise.contest.steps import number_step, text_step
+from foldwise.contest.table import Table
+from foldwise.errors import InputError
+
+_SLAB = 64  # columns written at once: one at a time would stride through the whole matrix
+
+
+def match_columns(
+    names: list[str], target: int | None, header: bool, test: Reader
+) -> dict[int, int]:
+    """The place in `test` of each training column that it has."""
+    if not (header and test.has_header):
+        places = list(range(len(names)))
+        if target is not None and len(test.names) == len(names) - 1:
+            places.remove(target)
+        if len(test.names) != len(places):
+            raise InputError(
+                f"{test.name}: has {len(test.names)} columns and the training file {len(names)}. "
+                "Without a header, it needs the same columns in the same order."
+            )
+        return {place: own for own, place in enumerate(places)}
+    ours, theirs = _by_key(map(name_key, names)), _by_key(test.keys)
+    matched: dict[int, int] = {}
+    by_order = []
+    for key, places in ours.items():
+        exact = {test.names[own]: own for own in theirs.get(key, [])}
+        if len(exact) == len(theirs.get(key, [])) > 1 and set(exact) == {names[p] for p in places}:
+            matched |= {place: exact[names[place]] for place in places}  # such as x and X
+        elif exact:
+            matched |= zip(places, theirs[key], strict=False)
+            by_order += [key] if key and max(len(places), len(theirs[key])) > 1 else []
+    order = [matched[place] for place in sorted(matched)]
+    for key in by_order:
+        if len(ours[key]) != len(theirs[key]) or order != sorted(order):
+            raise InputError(
+                f"{test.name}: several columns are called {names[ours[key][0]]!r}, and the header "
+                "differs from the training file's. Rename them, or use the same columns in order."
+            )
+    return matched
+
+
+def _by_key(keys: Iterable[str]) -> dict[str, list[int]]:
+    places = defaultdict(list)
+    for place, key in enumerate(keys):
+        places[key].append(place)
+    return dict(places)
+
+
+def encode(schema: Schema, sheet: Sheet, columns: Mapping[int, Column]) -> Table:
+    """`columns` are the sheet's, keyed by their place in the training file."""
+    codes = np.empty((len(sheet), len(schema.categories)), np.int32)
+    if (sheet.matrix is None) != (schema.first_index is None):
+        raise InputError(
+            f"{sheet.reader.name}: only one of it and the training file is LIBSVM text. "
+            "Save both in one format."
+        )
+    if sheet.matrix is not None and schema.first_index is not None:
+        width = len(schema.columns.numbers)
+        matrix = sheet.matrix[:, schema.first_index : schema.first_index + width]
+        matrix = sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), (len(sheet), width))
+        return Table(matrix, codes, schema.columns)
+    numbers = np.empty((len(sheet), len(schema.numbers)))
+    for start in range(0, len(schema.numbers), _SLAB):
+        slab = [_numbers(recipe, columns) for recipe in schema.numbers[start : start + _SLAB]]
+        numbers[:, start : start + _SLAB] = np.stack(slab).T
+    for place, recipe in enumerate(schema.categories):
+        codes[:, place] = _codes(recipe, columns, schema.columns.levels[place])
+    return Table(numbers, codes, schema.columns)
+
+
+def _numbers(recipe: Recipe, columns: Mapping[int, Column]) -> np.ndarray:
+    column = columns[recipe.places[0]]
+    if recipe.step == "number":
+        return column.numbers()
+    column.day_first = recipe.day_first
+    return np.asarray(number_step(recipe.step, column)[column.rows])
+
+
+def _codes(recipe: Recipe, columns: Mapping[int, Column], levels: list[str]) -> np.ndarray:
+    if recipe.step == "indicators":
+        return group_codes([columns[place] for place in recipe.places])
+    column = columns[recipe.places[0]]
+    if recipe.step == "code":
+        values, rows = number_names(column.numbers())
+    else:
+        values, rows = text_step(recipe.step, column), column.rows
+    return np.asarray(look_up(values, levels)[rows])

@@ -1,0 +1,130 @@
+"""Choosing a table's columns from the training rows."""
+
+from dataclasses import replace
+
+from foldwise.contest.column import Column
+from foldwise.contest.indicators import Group, find_groups
+from foldwise.contest.kinds import Feature, features_of
+from foldwise.contest.schema import Recipe, Schema
+from foldwise.contest.sheet import Reader, Sheet, listed, name_key, numbered
+from foldwise.contest.table import Columns
+from foldwise.errors import InputError
+from foldwise.options import Settings
+
+
+def infer_schema(
+    columns: list[Column], train: Reader, twin: Reader | None, settings: Settings, notes: list[str]
+) -> Schema:
+    """`twin` is the same training set in its other form, raw or processed, if that is at hand."""
+    named = {*settings.numeric, *settings.categorical, *settings.drop}
+    pinned = {train.find(name) for name in named}
+    groups = find_groups([column for column in columns if column.place not in pinned])
+    if twin and len(twin.names) < len(train.names):
+        groups = _named_after(twin, groups, columns)
+    by_name = {name_key(group.name): group.places[0] for group in groups}
+
+    def places(names: tuple[str, ...], option: str) -> set[int]:
+        known = [name for name in names if name_key(name) not in by_name]
+        return {train.require(name, option) for name in known} | {
+            by_name[name_key(name)] for name in names if name not in known
+        }
+
+    numeric = places(settings.numeric, "--numeric")
+    categorical = places(settings.categorical, "--categorical")
+    dropped = places(settings.drop, "--drop")
+    if both := numeric & categorical:
+        raise InputError(
+            f"{train.names[min(both)]!r} is both --numeric and --categorical. Keep one."
+        )
+    declared = _kinds_shown_by(twin, columns) if twin and len(twin.names) > len(train.names) else {}
+    declared |= dict.fromkeys(numeric, "number") | dict.fromkeys(categorical, "category")
+
+    group_of = {place: group for group in groups for place in group.places}
+    features, unused = [], []
+    for column in columns:
+        if column.place in dropped:
+            continue
+        if (group := group_of.get(column.place)) is None:
+            found = features_of(column, declared.get(column.place))
+            features += found
+            unused += [] if found else [column.name]
+        elif column.place == group.places[0]:
+            features.append(Feature(group.name, Recipe("indicators", group.places), group.levels))
+    if not features:
+        raise InputError(
+            f"{train.name}: no column is left to learn from, as each is constant, an id, dropped "
+            "or missing from the test file. Check the files, --target and --drop."
+        )
+    notes += _describe(features, unused, [train.names[place] for place in declared])
+    return _schema(features, train.names)
+
+
+def sparse_schema(sheet: Sheet, settings: Settings, notes: list[str]) -> Schema:
+    """A LIBSVM file's columns are all numbers, named by their index."""
+    assert sheet.matrix is not None
+    if settings.categorical or settings.drop:
+        raise InputError(
+            f"{sheet.reader.name}: LIBSVM text is read whole, as numbers. "
+            "Remove --categorical and --drop."
+        )
+    first = 0 if (sheet.matrix.indices == 0).any() else 1
+    names = [f"feature {index}" for index in range(first, sheet.matrix.shape[1])]
+    notes.append(f"Numbers ({len(names):,}): kept sparse")
+    return Schema(Columns(names, [], []), [], [], sheet.names, first_index=first)
+
+
+def _schema(features: list[Feature], names: list[str]) -> Schema:
+    unique = numbered([feature.name for feature in features])
+    features = [replace(feature, name=name) for feature, name in zip(features, unique, strict=True)]
+    numbers = [feature for feature in features if feature.levels is None]
+    categories = [feature for feature in features if feature.levels is not None]
+    columns = Columns(
+        [feature.name for feature in numbers],
+        [feature.name for feature in categories],
+        [feature.levels or [] for feature in categories],
+    )
+    return Schema(columns, [f.recipe for f in numbers], [f.recipe for f in categories], names)
+
+
+def _kinds_shown_by(processed: Reader, columns: list[Column]) -> dict[int, str]:
+    """A processed header keeps the names of numbers, and has a category's levels instead."""
+    keys = set(processed.keys)
+    return {
+        column.place: "category"
+        for column in columns
+        if name_key(column.name) not in keys and name_key(column.values[0].as_py()) in keys
+    }
+
+
+def _named_after(raw: Reader, groups: list[Group], columns: list[Column]) -> list[Group]:
+    """Give groups the names of the raw columns in their places, if the two forms line up."""
+    keys, raw_keys = columns[0].sheet.reader.keys, set(raw.keys)
+    grouped = {place for group in groups for place in group.places}
+    singles = [
+        column.place
+        for column in columns
+        if column.place not in grouped
+        and (keys[column.place] in raw_keys or column.numbers().any())
+    ]
+    starts = sorted(singles + [group.places[0] for group in groups])
+    for offset in range(len(raw.names) - len(starts) + 1):  # past the id and the target
+        paired = dict(zip(starts, range(offset, len(raw.names)), strict=False))
+        anchors = [place for place in singles if keys[place] in raw_keys]
+        if anchors and all(raw.keys[paired[place]] == keys[place] for place in anchors):
+            return [replace(group, name=raw.names[paired[group.places[0]]]) for group in groups]
+    return groups
+
+
+def _describe(features: list[Feature], unused: list[str], declared: list[str]) -> list[str]:
+    numbers = [feature.name for feature in features if feature.levels is None]
+    categories = [feature.name for feature in features if feature.levels is not None]
+    codes = [f.name for f in features if f.recipe.step == "code" and f.name not in declared]
+    groups = [f.name for f in features if f.recipe.step == "indicators"]
+    lists = {
+        "Numbers": numbers,
+        "Categories": categories,
+        "Integer codes read as categories; --numeric overrides": codes,
+        "Categories recovered from 0/1 columns": groups,
+        "Left out as constant or never repeating": unused,
+    }
+    return [f"{title} ({len(names):,}): {listed(names)}" for title, names in lists.items() if names]

@@ -1,0 +1,78 @@
+"""Numbers as people write them: 1.5, 1,5, 1,234.5, $3, 15%, (20)."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# These mean "no value" only among numbers and dates. Among categories, NA can be a real level.
+BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "?", "#N/A", "<NA>"]
+_BLANK_KEYS = pa.array(
+    [*(word.lower() for word in BLANKS), "-", "--", "\u2013", "\u2014", ".", "\\n", "n.a."]
+    + ["nat", "missing", "unknown"]
+)
+
+NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+_COMMA_DECIMAL = r"(?i)^[+-]?(\d*,\d+(e[+-]?\d+)?|[1-9]\d{0,2}(\.\d{3})+,\d+|\d{1,3}(\.\d{3}){2,})$"
+_COMMA_GROUPED = r"^[+-]?[1-9]\d{0,2}(,\d{2})*(,\d{3})+(\.\d*)?$"
+_EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 is about one or about a thousand
+_DRESSING = [
+    (r"^'|[$€£¥₹]\s*|\s*[$€£¥₹%]$", ""),
+    ("\u2212", "-"),
+    (r"^\((.*)\)$", r"-\1"),
+    ("(\\d)[ '\u00a0\u202f\u2019](\\d{3})\\b", r"\1\2"),
+    ("(\\d)[ '\u00a0\u202f\u2019](\\d{3})\\b", r"\1\2"),  # again, as matches cannot overlap
+]
+
+
+def matches(values: pa.Array, pattern: str) -> np.ndarray:
+    return np.asarray(pc.match_substring_regex(values, pattern))
+
+
+def is_blank(values: pa.Array) -> np.ndarray:
+    return np.asarray(pc.is_in(pc.ascii_lower(values), _BLANK_KEYS))
+
+
+def is_ambiguous(values: pa.Array, mark: str) -> np.ndarray:
+    """Which values have `mark` where it could be a decimal mark or separate thousands."""
+    values = _undressed(values)
+    return matches(values, _EITHER) & np.asarray(pc.match_substring(values, mark))
+
+
+def decimal_mark(cells: pa.Array) -> str | None:
+    """The mark that the cells prove, if they prove just one."""
+    cells = _undressed(cells.filter(matches(cells, r"\d[.,]\d")))
+    cells = cells.filter(~matches(cells, _EITHER))
+    comma = matches(cells, _COMMA_DECIMAL).any()
+    point = (matches(cells, NUMBER) | matches(cells, _COMMA_GROUPED)).any()
+    return None if comma == point else "," if comma else "."
+
+
+def to_numbers(values: pa.Array, decimal: str | None = ".") -> np.ndarray:
+    """Each value as a float, or NaN if it is not a number."""
+    numbers = _plain(values)
+    odd = np.isnan(numbers) | (matches(values, _EITHER) if decimal == "," else False)
+    if odd.any():
+        odd &= matches(values, r"^[^\pL]*\d[^\pL]*([eE][+-]?\d+)?$")
+        numbers[odd] = _dressed(values.filter(odd), decimal)
+    return numbers
+
+
+def _plain(values: pa.Array) -> np.ndarray:
+    return np.array(pc.if_else(matches(values, NUMBER), values, "nan").cast(pa.float64()))
+
+
+def _undressed(values: pa.Array) -> pa.Array:
+    for pattern, replacement in _DRESSING if len(values) else ():
+        values = pc.replace_substring_regex(values, pattern, replacement)
+    return values
+
+
+def _dressed(values: pa.Array, decimal: str | None) -> np.ndarray:
+    scale = np.where(matches(values, "%$"), 100, 1)
+    values = _undressed(values)
+    comma = np.where(matches(values, _EITHER), decimal == ",", matches(values, _COMMA_DECIMAL))
+    with_point = pc.replace_substring(pc.replace_substring(values, ".", ""), ",", ".")
+    ungrouped = pc.if_else(
+        matches(values, _COMMA_GROUPED), pc.replace_substring(values, ",", ""), values
+    )
+    return np.asarray(_plain(pc.if_else(comma, with_point, ungrouped)) / scale)

@@ -1,0 +1,143 @@
+"""What the sample entry asks for: its metric, its columns and its spelling of labels."""
+
+import os
+from collections.abc import Callable
+
+import numpy as np
+
+from foldwise.contest.column import Column
+from foldwise.contest.labels import OPPOSITES, Labels, is_numeral, label_key
+from foldwise.contest.shape import EntryShape
+from foldwise.contest.sheet import Sheet, listed, name_key
+from foldwise.errors import InputError
+
+PROBABILITY_METRICS = ("auc", "logloss")
+
+
+def implied_metric(sample: Sheet | None, labels: Labels) -> str:
+    if sample is None:
+        return "accuracy"
+    if len(sample.names) > 2:
+        return "logloss"
+    return "auc" if _shows_fractions(sample, labels) else "accuracy"
+
+
+def _shows_fractions(sample: Sheet, labels: Labels) -> bool:
+    column = Column(sample, 1)
+    fractions = column.values.filter((column.value_numbers > 0) & (column.value_numbers < 1))
+    return len(fractions) > 0 and label_key(fractions[0].as_py()) not in labels.keys
+
+
+def class_columns(names: list[str], classes: list[str]) -> list[int] | None:
+    """Each column's class, or -1; None unless every class has one. Class_1 may stand for 1."""
+    prefix = os.path.commonprefix(names)
+    keys = [label_key(name_key(name)) for name in classes]
+    for cut in range(len(prefix) + 1):
+        columns = [label_key(name_key(name[cut:])) for name in names]
+        if all(columns.count(key) == 1 for key in keys):
+            return [keys.index(column) if column in keys else -1 for column in columns]
+    return None
+
+
+def own_shape(header: list[str], spellings: list[str], metric: str) -> EntryShape:
+    """The entry's shape when there is no sample to follow."""
+    if metric not in PROBABILITY_METRICS:
+        return EntryShape(header[0], header[1:], spellings, "label")
+    if len(spellings) == 2:
+        return EntryShape(header[0], header[1:], spellings, "probability")
+    return EntryShape(header[0], spellings, spellings, "per-class", list(range(len(spellings))))
+
+
+def sample_shape(
+    sample: Sheet, namings: list[Labels], knows_positive: bool, metric: str, notes: list[str]
+) -> EntryShape:
+    """`namings` are the same labels as the labels file and the training file spell them."""
+    id_column, *columns = sample.names
+    labels, name = namings[0], sample.reader.name
+    binary = len(labels.classes) == 2
+    if len(columns) > 1:
+        choices = [naming.classes for naming in namings] + [["0", "1"]] * knows_positive
+        for classes in choices:
+            if places := class_columns(columns, classes):
+                spellings = [columns[places.index(place)] for place in range(len(classes))]
+                return EntryShape(id_column, columns, spellings, "per-class", places)
+        raise InputError(
+            f"{name}: its columns {listed(columns)} are not one for each of the classes "
+            f"{listed(labels.classes)}. Check --target and --sample; one target is predicted."
+        )
+    values = Column(sample, 1).values.to_pylist()
+    shown = {label_key(value): value for value in values[:2000] if value}
+    fractions = _shows_fractions(sample, labels)
+    wants_probability = metric in PROBABILITY_METRICS
+    if wants_probability and not binary:
+        notes.append(f"Warning: {name} has one column, so the entry holds labels despite {metric}.")
+    kind = "probability" if wants_probability and binary else "label"
+    spellings = _spellings({"0": "0"} if fractions else shown, namings, knows_positive)
+    if spellings is None and binary and all(map(is_numeral, labels.keys)) and kind == "probability":
+        spellings = labels.classes
+    if spellings is None:
+        if binary and (fractions or set(shown) <= {"0", "1"}):
+            raise InputError(
+                f"{name}: wants 0 and 1, but the labels are {listed(labels.classes)}. "
+                "Pass --positive with the label that counts as 1."
+            )
+        if len(shown) > 1 and not fractions:
+            raise InputError(
+                f"{name}: its labels {listed(shown.values())} are not the training labels "
+                f"{listed(labels.classes)}. Check --target and --sample, or give --labels."
+            )
+        notes.append(f"Warning: {name} shows no training label; the entry spells them as trained.")
+        spellings = labels.classes
+    return EntryShape(
+        id_column, columns, spellings, "probability" if kind == "probability" else "label"
+    )
+
+
+def _spellings(
+    shown: dict[str, str], namings: list[Labels], knows_positive: bool
+) -> list[str] | None:
+    """Each class as the sample spells it, or would if it showed that class."""
+    choices = [naming.classes for naming in namings]
+    choices += [list(pair) for pair in OPPOSITES] if knows_positive else []
+    for classes in choices:
+        keys = [label_key(name) for name in classes]
+        seen = {name: shown[key] for name, key in zip(classes, keys, strict=True) if key in shown}
+        # A sample drawn at random may show a class that training happens to lack.
+        if len(seen) == len(shown) or 1 < len(seen) == len(classes):
+            style = next((s for s in _STYLES if all(s(a) == b for a, b in seen.items())), str)
+            return [seen.get(name) or style(name) for name in classes]
+    return None
+
+
+def _plain(label: str) -> str:
+    key = label_key(label)
+    return key if is_numeral(key) else label
+
+
+_STYLES: list[Callable[[str], str]] = [
+    _plain,
+    str,
+    lambda label: f"{_plain(label)}.0",
+    lambda label: label.rstrip("."),
+    str.lower,
+    str.upper,
+    str.capitalize,
+]
+
+
+def compare_ids(sample: Sheet, test_ids: np.ndarray, test_name: str) -> list[str]:
+    """A warning if the sample is for other rows than the test file's."""
+    sample_ids = sample.text(0)
+    if np.array_equal(sample_ids, test_ids):
+        return []
+    ours, theirs = set(test_ids), set(sample_ids)
+    extra = [id_ for id_ in sample_ids if id_ not in ours]
+    missing = [id_ for id_ in test_ids if id_ not in theirs]
+    faults = [f"only the sample has {listed(extra, 3)}"] * bool(extra)
+    faults += [f"only the test file has {listed(missing, 3)}"] * bool(missing)
+    if not faults:
+        return []
+    return [
+        f"Warning: the ids in {sample.reader.name} disagree with those in {test_name}: "
+        f"{'; '.join(faults)}. The entry uses the test file's."
+    ]

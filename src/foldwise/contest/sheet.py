@@ -1,0 +1,152 @@
+"""Rows as a file holds them, and what the reader of every format provides."""
+
+import re
+import unicodedata
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from foldwise.contest.limits import check_limit
+from foldwise.errors import InputError
+
+
+def name_key(name: str) -> str:
+    """What two spellings of a column's name share."""
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
+
+
+def numbered(names: list[str]) -> list[str]:
+    """Tell repeated names apart: a, a (2), a (3)."""
+    unique: dict[str, None] = {}
+    uses = Counter(set(names))
+    for name in names:
+        candidate = name
+        while candidate in unique:
+            uses[name] += 1
+            candidate = f"{name} ({uses[name]})"
+        unique[candidate] = None
+    return list(unique)
+
+
+def listed(names: Collection[str], most: int = 8) -> str:
+    shown = ", ".join(map(repr, list(names)[:most]))
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+class Reader(ABC):
+    """An opened table: its header is known and its rows are not yet read."""
+
+    name: str
+    names: list[str]
+    has_header = True
+
+    @property
+    def decimal(self) -> str | None:
+        """The file's decimal mark, or None if nothing shows it."""
+        return "."
+
+    @abstractmethod
+    def blocks(self, text: Collection[int]) -> Iterator["Sheet"]:
+        """The rows, a bounded number at a time. The columns at the places `text` stay text."""
+
+    def position(self, row: int) -> str:
+        return f"row {row + 1}"
+
+    def read(self, text: Collection[int] = ()) -> "Sheet":
+        blocks, rows = [], 0
+        for block in self.blocks(text):
+            blocks.append(block)
+            rows += len(block)
+            check_limit(self.name, "rows", rows)
+        if not rows:
+            raise self.no_rows()
+        kinds = [[kind == pa.string() for kind in block.table.schema.types] for block in blocks]
+        late_text = np.flatnonzero(np.any(kinds, axis=0) & ~np.all(kinds, axis=0))
+        if len(late_text):  # earlier blocks took these for numbers, and lost how they were spelt
+            return self.read({*text, *late_text.tolist()})
+        table = pa.concat_tables([block.table for block in blocks], promote_options="permissive")
+        return Sheet(self, table, matrix=stack_sparse([block.matrix for block in blocks]))
+
+    def no_rows(self) -> InputError:
+        return InputError(f"{self.name}: has a header but no rows. Check that it was saved whole.")
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [name_key(name) for name in self.names]
+
+    def find(self, name: str) -> int | None:
+        """The place of the column called `name`; in a file with no header, its number will do."""
+        key = name_key(name if self.has_header or not name.isdigit() else f"column {name}")
+        places = [place for place, own in enumerate(self.keys) if own == key]
+        exact = [place for place in places if self.names[place] == name]
+        if len(exact or places) > 1:
+            raise InputError(f"{self.name}: several columns are called {name!r}. Rename them.")
+        return next(iter(exact or places), None)
+
+    def require(self, name: str, option: str) -> int:
+        place = self.find(name)
+        if place is None:
+            close = get_close_matches(name, self.names, 1)
+            hint = f"Did you mean {close[0]!r}?" if close else f"It has {listed(self.names)}."
+            raise InputError(f"{self.name}: no column {name!r}, which {option} names. {hint}")
+        return place
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Some of a file's rows, from row `first` on. Each column is strings or numbers.
+
+    A LIBSVM file has its labels as the only column, and the rest in `matrix`.
+    """
+
+    reader: Reader
+    table: pa.Table
+    first: int = 0
+    matrix: sparse.csr_array | None = None
+
+    def __len__(self) -> int:
+        return int(self.table.num_rows)
+
+    @property
+    def names(self) -> list[str]:
+        return self.reader.names
+
+    def strings(self, place: int) -> pa.Array:
+        """A column as text without its padding; a blank is ""."""
+        return pc.utf8_trim_whitespace(as_strings(self.table.column(place).combine_chunks()))
+
+    def text(self, place: int) -> np.ndarray:
+        return np.asarray(self.strings(place).to_numpy(zero_copy_only=False))
+
+    def where(self, row: int, place: int | None = None) -> str:
+        """'train.csv, line 7, column 'Age'', for a message. It reads the file again."""
+        column = "" if place is None else f", column {self.names[place]!r}"
+        return f"{self.reader.name}, {self.reader.position(self.first + int(row))}{column}"
+
+
+def as_strings(cells: pa.Array) -> pa.Array:
+    """Any cells as text, with whole numbers written in full and without a point."""
+    text = cells.cast(pa.string())
+    if pa.types.is_floating(cells.type):
+        whole = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**63))
+        text = pc.if_else(whole, cells.cast(pa.int64(), safe=False).cast(pa.string()), text)
+        text = pc.if_else(pc.is_nan(cells), "", text)
+    return text.fill_null("") if text.null_count else text
+
+
+def stack_sparse(parts: list[sparse.csr_array | None]) -> sparse.csr_array | None:
+    matrices = [part for part in parts if part is not None]
+    if not matrices:
+        return None
+    width = max(matrix.shape[1] for matrix in matrices)
+    for matrix in matrices:
+        matrix.resize(matrix.shape[0], width)
+    return sparse.vstack(matrices, format="csr")
