@@ -10,6 +10,7 @@ from scipy import sparse
 from foldwise.contest.column import Column
 from foldwise.contest.encode import encode, match_columns
 from foldwise.contest.ids import counted_ids, read_ids
+from foldwise.contest.limits import check_limit
 from foldwise.contest.schema import Schema
 from foldwise.contest.sheet import Reader, Sheet, listed
 from foldwise.contest.table import Table
@@ -25,19 +26,29 @@ def read_test_chunks(
     """Yield (ids, table) for each `rows` rows. Only the last chunk may be shorter."""
     reader = open_table(source, encoding or schema.encoding, schema.header, schema.decimal)
     waiting: list[Chunk] = []
-    for block in read_blocks(reader, schema):
+    for block in _blocks(reader, schema):
         waiting.append(block)
         if sum(len(ids) for ids, _ in waiting) >= rows:
-            ids, table = join(waiting)
+            ids, table = _join(waiting)
             whole = len(ids) - len(ids) % rows
             for start in range(0, whole, rows):
                 yield ids[start : start + rows], table.take(slice(start, start + rows))
             waiting = [(ids[whole:], table.take(slice(whole, None)))]
     if any(len(ids) for ids, _ in waiting):
-        yield join(waiting)
+        yield _join(waiting)
 
 
-def read_blocks(reader: Reader, schema: Schema) -> Iterator[Chunk]:
+def read_test(reader: Reader, schema: Schema) -> Chunk:
+    """The whole file at once."""
+    blocks, rows = [], 0
+    for ids, table in _blocks(reader, schema):
+        blocks.append((ids, table))
+        rows += len(ids)
+        check_limit(reader.name, "rows", rows)
+    return _join(blocks)
+
+
+def _blocks(reader: Reader, schema: Schema) -> Iterator[Chunk]:
     """The file's rows in the blocks that its reader finds convenient."""
     matched = match_columns(schema.names, schema.target, schema.header, reader)
     recipes = schema.numbers + schema.categories
@@ -47,7 +58,7 @@ def read_blocks(reader: Reader, schema: Schema) -> Iterator[Chunk]:
             f"{reader.name}: lacks columns that the model needs: {listed(missing)}. Add them."
         )
     id_place = _id_place(reader, schema, matched)
-    numeric = ("number", "code", "indicators")
+    numeric = ("number", "indicators")
     text = {matched[recipe.places[0]] for recipe in recipes if recipe.step not in numeric}
     rows = 0
     for sheet in reader.blocks(text if id_place is None else text | {id_place}):
@@ -92,7 +103,7 @@ def _other_rows(reader: Reader, schema: Schema) -> InputError:
     )
 
 
-def join(chunks: list[Chunk]) -> Chunk:
+def _join(chunks: list[Chunk]) -> Chunk:
     if len(chunks) == 1:
         return chunks[0]
     tables = [table for _, table in chunks]

@@ -1,6 +1,5 @@
 """A run's settings: contest.toml merged with the options given, and checked."""
 
-import codecs
 import math
 import numbers
 import os
@@ -82,7 +81,7 @@ def _inside(source: Path, name: str, where: str) -> str:
 
 
 def _checked(values: dict[str, Any], prefix: str) -> dict[str, Any]:
-    checked = {}
+    checked: dict[str, Any] = {}
     for written, value in values.items():
         key = written.replace("-", "_")
         if key not in _OPTIONS:
@@ -102,7 +101,7 @@ def _checked(values: dict[str, Any], prefix: str) -> dict[str, Any]:
             checked[key] = _value(value, option, where)
     if "encoding" in checked:
         try:
-            "".encode(codecs.lookup(checked["encoding"]).name)
+            "".encode(checked["encoding"])
         except LookupError:
             raise InputError(
                 f"{prefix}{checked['encoding']!r} is not an encoding. Try utf-8, gbk or cp1252."

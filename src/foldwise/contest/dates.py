@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from foldwise.contest.numerals import is_blank, matches
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)? ?([ap]m|z|utc|[+-]\d\d:?\d\d)?"
+_CLOCK = r"([01]?\d|2[0-3]):[0-5]\d(:\d\d(\.\d+)?)? ?([ap]m|z|utc|[+-]\d\d:?\d\d)?"
 _YEAR_LAST = r"\d\d?[-/]\d\d?[-/]\d\d(\d\d)?|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d"
 _DAY = (
     rf"\d{{4}}[-/.年]\d\d?[-/.月]\d\d?日?|{_YEAR_LAST}"

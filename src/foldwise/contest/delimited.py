@@ -71,16 +71,18 @@ class DelimitedReader(Reader):
 
     def blocks(self, text: Collection[int]) -> Iterator[Sheet]:
         types: Types = {str(place): pa.string() for place in text}
-        first = 0
+        first, padded_quote = 0, f'{self._layout.separator} "'
         for line, block in self._body():
             if not block or block.isspace():
                 continue
-            try:
-                table = None if self._has_odd_quotes(block) else self._typed(block, types)
+            try:  # Arrow would keep a quote that follows padding as part of the cell
+                table = None if padded_quote in block else self._typed(block, types)
             except pa.ArrowInvalid:
                 table = None
             if table is None or _has_empty_rows(table):
                 table = self._typed(self._tidy(block, line), types)
+            if '"' in block and _has_line_breaks(table):
+                self._check_quotes(block, line)
             yield Sheet(self, table, first)
             first += len(table)
 
@@ -91,11 +93,6 @@ class DelimitedReader(Reader):
             skip = max(self._first_line - line, 0)
             yield line + skip, "".join(block.split("\n", skip)[skip:])
 
-    def _has_odd_quotes(self, block: str) -> bool:
-        """Arrow would keep quotes that follow padding, and let an unclosed one swallow rows."""
-        padded = f'{self._layout.separator} "'
-        return '"' in block and (padded in block or block.count('"') % 2 == 1)
-
     def _typed(self, block: str, types: Types) -> pa.Table:
         """Parse in the narrowest types that have fitted so far, widening `types` as needed."""
         if len(types) < len(self.names):
@@ -105,7 +102,10 @@ class DelimitedReader(Reader):
             return self._parse(block, types)
         except pa.ArrowInvalid:
             self._widen(types, block)
+        try:
             return self._parse(block, types)
+        except pa.ArrowInvalid:  # Arrow infers an integer from 0x1F, but cannot make it a float
+            return self._parse(block, dict.fromkeys(self._fields, pa.string()))
 
     def _widen(self, types: Types, block: str) -> None:
         table = self._parse(
@@ -120,7 +120,7 @@ class DelimitedReader(Reader):
 
     def _parse(self, block: str, types: Types) -> pa.Table:
         data = block.encode() + b"\n"
-        all_text = len(types) == len(self.names) and set(types.values()) == {pa.string()}
+        all_text = list(types.values()).count(pa.string()) >= len(self.names)
         return pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
@@ -145,21 +145,31 @@ class DelimitedReader(Reader):
         separator, width = self._layout.separator, len(self.names)
         tidy = io.StringIO()
         writer = csv.writer(tidy, delimiter=separator, lineterminator="\n")
-        # An unclosed quote shows by swallowing the marker after the last row.
-        for line, cells in records(block + "\n\0", separator, first_line):
-            if cells == ["\0"]:
-                break
-            if cells[-1].endswith("\0"):
-                raise InputError(
-                    f'{self.name}, line {line}: a " is never closed. Close or remove it.'
-                )
+        for line, cells in records(block, separator, first_line):
             if len(cells) < width or any(map(str.strip, cells[width:])):
+                if any("\n" in cell for cell in cells):
+                    self._check_quotes(block, first_line)
                 raise InputError(
                     f"{self.name}, line {line}: {len(cells)} cells, but the first row has {width}. "
                     f"Complete or remove the row, and quote any cell that holds {separator!r}."
                 )
             writer.writerow(cells[:width] + [""] * (len(self._fields) - width))
         return tidy.getvalue()
+
+    def _check_quotes(self, block: str, first_line: int) -> None:
+        """A cell may span lines, but a quote that was never closed swallows the rows below it."""
+        reader = csv.reader(
+            io.StringIO(block), delimiter=self._layout.separator, skipinitialspace=True, strict=True
+        )
+        line = first_line
+        try:
+            for _ in reader:
+                line = first_line + reader.line_num
+        except csv.Error:
+            raise InputError(
+                f'{self.name}, line {line}: a " is not closed at the end of its cell. '
+                "Close or remove it."
+            ) from None
 
 
 def unclear_decimal(where: str, value: str) -> InputError:
@@ -174,6 +184,11 @@ def _fits_a_byte(cells: pa.ChunkedArray) -> bool:
         return False
     bounds = pc.min_max(cells).as_py()
     return bool(bounds["min"] >= 0 and bounds["max"] < 256)
+
+
+def _has_line_breaks(table: pa.Table) -> bool:
+    text = (cells for cells in table.itercolumns() if cells.type == pa.string())
+    return any(pc.any(pc.match_substring(cells, "\n")).as_py() for cells in text)
 
 
 def _has_empty_rows(table: pa.Table) -> bool:

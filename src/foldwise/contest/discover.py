@@ -31,6 +31,11 @@ class Files:
     sample: Source | None
     twin: File | None
 
+    def paths(self) -> dict[str, File]:
+        """The files, but not the DataFrames, by role."""
+        tables = {role: getattr(self, role) for role in ROLES}
+        return {role: file for role, file in tables.items() if isinstance(file, File)}
+
 
 def contest_files(source: Path | pd.DataFrame) -> list[File] | None:
     """The files of a folder or a zip, or None if `source` is a lone table."""
@@ -64,8 +69,12 @@ def find_files(
         _discover(str(source), files, settings.form, chosen)
     train = chosen["train"]
     assert train is not None
+    labels = chosen.get("labels")
+    if files is None:
+        folders = {file.parent for file in (train, labels) if isinstance(file, Path)}
+        files = [file for folder in sorted(folders) for file in folder.glob("*[Tt]rain*")]
     twin = None if isinstance(train, pd.DataFrame) else _twin(train, files)
-    return Files(train, chosen.get("test"), chosen.get("labels"), chosen.get("sample"), twin)
+    return Files(train, chosen.get("test"), labels, chosen.get("sample"), twin)
 
 
 def _named(name: str, source: Path | pd.DataFrame, files: list[File]) -> File:
@@ -84,7 +93,8 @@ def _discover(
     free = [file for file in files if str(file) not in taken]
     found = {role: [file for file in free if _role(file) == role] for role in (*ROLES, "other")}
     if "train" not in chosen:
-        trains = found["train"] or found["other"]
+        not_prose = [file for file in found["other"] if file.suffix != ".txt"]
+        trains = found["train"] or not_prose or found["other"]
         in_form = [file for file in trains if _is_processed(file) == (form == "processed")]
         if not (candidates := in_form if form else in_form or trains):
             raise InputError(
@@ -117,18 +127,13 @@ def _only(folder: str, role: str, files: list[File]) -> File:
     )
 
 
-def _twin(train: File, files: list[File] | None) -> File | None:
-    if files is None:
-        if not isinstance(train, Path) or not train.exists():
-            return None
-        files = [file for file in train.parent.iterdir() if file.is_file()]
+def _twin(train: File, files: list[File]) -> File | None:
     twins = [
         file
         for file in files
         if _role(file) == "train"
         and _is_processed(file) != _is_processed(train)
         and set(_words(file)) <= {"x", "train", *_FORMATS}
-        and str(file) != str(train)
     ]
     return min(twins, key=lambda file: file.name, default=None)
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from foldwise.contest.column import Column
 from foldwise.contest.indicators import group_codes
-from foldwise.contest.levels import look_up, number_names
+from foldwise.contest.levels import look_up
 from foldwise.contest.schema import Recipe, Schema
 from foldwise.contest.sheet import Reader, Sheet, name_key
 from foldwise.contest.steps import number_step, text_step
@@ -93,8 +93,4 @@ def _codes(recipe: Recipe, columns: Mapping[int, Column], levels: list[str]) -> 
     if recipe.step == "indicators":
         return group_codes([columns[place] for place in recipe.places])
     column = columns[recipe.places[0]]
-    if recipe.step == "code":
-        values, rows = number_names(column.numbers())
-    else:
-        values, rows = text_step(recipe.step, column), column.rows
-    return np.asarray(look_up(values, levels)[rows])
+    return np.asarray(look_up(text_step(recipe.step, column), levels)[column.rows])

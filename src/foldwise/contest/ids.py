@@ -1,12 +1,14 @@
 """Row ids: finding their column, and keeping them exactly as written."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.contest.numerals import matches
 from foldwise.contest.sheet import Reader, Sheet
 from foldwise.errors import InputError
 
@@ -23,14 +25,24 @@ def id_places(reader: Reader) -> list[int]:
     return [place for place, name in enumerate(reader.names) if place == 0 or is_id_name(name)]
 
 
+def find_id(sheet: Sheet, names: list[str], taken: Collection[int]) -> int | None:
+    """The first column called one of `names` or "id"; else one whose values are ids."""
+    reader = sheet.reader
+    for name in [*names, "id"]:
+        if (place := reader.find(name)) is not None and place not in taken:
+            return place
+    places = [place for place in id_places(reader) if place not in taken]
+    places.sort(key=lambda place: reader.keys[place] in INDEX_KEYS)
+    return next((place for place in places if looks_like_ids(sheet, place)), None)
+
+
 def looks_like_ids(sheet: Sheet, place: int) -> bool:
-    """Whether no value repeats, and either the name or the values say that they are ids."""
-    cells = sheet.strings(place)
-    if pc.count_distinct(cells).as_py() < len(sheet):
-        return False
-    name = sheet.names[place]
+    """By name, if hardly a value repeats: a stray repeat is to be reported. Or if they count up."""
+    name, cells = sheet.names[place], sheet.strings(place)
     if is_id_name(name) or name.lower().endswith("id") or sheet.reader.keys[place] in INDEX_KEYS:
-        return True
+        repeats = len(sheet) - pc.count_distinct(cells).as_py()
+        is_measured = matches(cells[:100], r"^[+-]?\d*[.,]\d*[1-9]\d*$").any()  # uric acid
+        return bool(repeats <= max(len(sheet) // 100, len(sheet) > 4) and not is_measured)
     return len(sheet) >= 20 and first_of_run(sheet.text(place)) in (0, 1)
 
 
@@ -59,6 +71,6 @@ def check_unique(ids: np.ndarray, reader: Reader) -> None:
         row = int(repeated.argmax())
         raise InputError(
             f"{reader.name}, {reader.position(row)}: the id {ids[row]!r} is also on "
-            f"{reader.position(int((ids == ids[row]).argmax()))}. Remove the repeat, or name the "
-            "right column with --id."
+            f"{reader.position(int((ids == ids[row]).argmax()))}. Remove the repeat. If the "
+            "column is not the id, name the id with --id, or the column with --categorical."
         )

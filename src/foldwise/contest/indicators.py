@@ -1,13 +1,12 @@
 """Recovering categories from runs of 0/1 columns."""
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
 from foldwise.contest.column import Column
-from foldwise.contest.sheet import numbered
+from foldwise.contest.sheet import common_prefix, numbered
 from foldwise.contest.table import UNSEEN
 from foldwise.errors import InputError
 
@@ -65,7 +64,7 @@ def _ones(column: Column) -> np.ndarray | None:
 
 def _group(columns: list[Column]) -> Group:
     names = [column.name for column in columns]
-    prefix = os.path.commonprefix(names).rstrip("0123456789")
+    prefix = common_prefix(names).rstrip("0123456789")
     if not all(name[len(prefix) :].isdigit() for name in names):
         prefix = prefix[: max(map(prefix.rfind, "_=:.")) + 1]
     name = prefix.rstrip("_=:. ")

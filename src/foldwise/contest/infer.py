@@ -16,8 +16,7 @@ def infer_schema(
     columns: list[Column], train: Reader, twin: Reader | None, settings: Settings, notes: list[str]
 ) -> Schema:
     """`twin` is the same training set in its other form, raw or processed, if that is at hand."""
-    named = {*settings.numeric, *settings.categorical, *settings.drop}
-    pinned = {train.find(name) for name in named}
+    pinned = train.places([*settings.numeric, *settings.categorical, *settings.drop])
     groups = find_groups([column for column in columns if column.place not in pinned])
     if twin and len(twin.names) < len(train.names):
         groups = _named_after(twin, groups, columns)
@@ -55,7 +54,7 @@ def infer_schema(
             f"{train.name}: no column is left to learn from, as each is constant, an id, dropped "
             "or missing from the test file. Check the files, --target and --drop."
         )
-    notes += _describe(features, unused, [train.names[place] for place in declared])
+    notes += _describe(features, unused, declared)
     return _schema(features, train.names)
 
 
@@ -115,10 +114,12 @@ def _named_after(raw: Reader, groups: list[Group], columns: list[Column]) -> lis
     return groups
 
 
-def _describe(features: list[Feature], unused: list[str], declared: list[str]) -> list[str]:
+def _describe(features: list[Feature], unused: list[str], declared: dict[int, str]) -> list[str]:
     numbers = [feature.name for feature in features if feature.levels is None]
     categories = [feature.name for feature in features if feature.levels is not None]
-    codes = [f.name for f in features if f.recipe.step == "code" and f.name not in declared]
+    codes = [
+        f.name for f in features if f.recipe.step == "code" and f.recipe.places[0] not in declared
+    ]
     groups = [f.name for f in features if f.recipe.step == "indicators"]
     lists = {
         "Numbers": numbers,

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from foldwise.contest import dates, steps
 from foldwise.contest.column import Column
-from foldwise.contest.levels import find_levels, number_names
+from foldwise.contest.levels import code_names, find_levels
 from foldwise.contest.numerals import matches, to_numbers
 from foldwise.contest.schema import Recipe
 
@@ -31,11 +31,11 @@ def features_of(column: Column, declared: str | None) -> list[Feature]:
     """`declared` is "number", "category" or None. A column that tells nothing gives nothing."""
     if declared == "number" or not column.is_text or _holds_numbers(column, declared):
         numbers = column.numbers()
-        if _is_constant(numbers):
+        if len(column.values) == 1 if declared == "category" else _is_constant(numbers):
             return []
         if declared == "category" or (declared is None and are_codes(numbers)):
-            names, rows = number_names(numbers)
-            return [_feature(column, "code", find_levels(names, np.bincount(rows))[0])]
+            levels, _ = find_levels(code_names(column), column.counts)
+            return [_feature(column, "code", levels)]
         return [_feature(column, "number")]
     if declared is None and holds_dates(column):
         return _varying(column, list(steps.DATE_STEPS))

@@ -11,8 +11,6 @@ from itertools import islice
 from foldwise.contest.limits import LIMITS
 from foldwise.contest.numerals import BLANKS
 
-csv.field_size_limit(LIMITS["characters in a line"])
-
 _SEPARATORS = "\t;,|"  # on a tie the earlier wins: commas may be decimal marks
 _NUMERAL = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
 _ROWS_SEEN = 50
@@ -30,6 +28,7 @@ class Layout:
 
 def records(text: str, separator: str, line: int = 1) -> Iterator[tuple[int, list[str]]]:
     """Yield (line number, cells) for each row that is not empty."""
+    csv.field_size_limit(LIMITS["characters in a line"])
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     start = line
     for cells in reader:
@@ -42,9 +41,9 @@ def find_layout(head: str, header: bool) -> Layout:
     best: tuple[int, str, int] = (0, ",", 1)
     for separator in filter(head.__contains__, _SEPARATORS):
         widths = Counter(len(cells) for _, cells in islice(records(head, separator), _ROWS_SEEN))
-        for width, rows in widths.most_common():
-            if width > 1 and rows >= widths[1] and rows > best[0]:
-                best = (rows, separator, width)
+        for width, count in widths.most_common():
+            if width > 1 and count >= widths[1] and count > best[0]:
+                best = (count, separator, width)
     _, separator, width = best
     found = list(islice(records(head, separator), _ROWS_SEEN))
     while len(found) > 1 and _is_title(found[0][1], width, header):

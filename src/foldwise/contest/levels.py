@@ -4,6 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.contest.column import Column
+from foldwise.contest.numerals import BLANKS, matches
 from foldwise.contest.sheet import as_strings
 from foldwise.contest.table import UNSEEN
 
@@ -20,8 +22,7 @@ def find_levels(values: pa.Array, counts: np.ndarray) -> tuple[list[str], np.nda
     coded = values.dictionary_encode()
     values, counts = coded.dictionary, np.bincount(coded.indices, counts)
     keys = _keys(values)
-    # Among many very short codes, aB and Ab are different things.
-    are_codes = len(values) > 16 and pc.max(pc.utf8_length(values)).as_py() <= 3
+    are_codes = _case_matters(values)
     table = pa.table(
         {"key": keys, "count": np.zeros(len(keys)) if are_codes else -counts, "value": values}
     )
@@ -32,15 +33,26 @@ def find_levels(values: pa.Array, counts: np.ndarray) -> tuple[list[str], np.nda
     return levels, np.add.reduceat(counts[np.asarray(order)], starts)
 
 
+def _case_matters(values: pa.Array) -> bool:
+    """Among many very short codes, aB and Ab are different things."""
+    longest = pc.max(pc.utf8_length(values)).as_py()
+    if len(values) <= 16 or longest > 3:
+        return False
+    return bool(longest == 1 or matches(values, r"\p{Ll}\p{Lu}").any())
+
+
 def look_up(values: pa.Array, levels: list[str]) -> np.ndarray:
     known = pa.array(levels, pa.string())
     codes = pc.index_in(values, known)
     if codes.null_count:
         codes = pc.coalesce(codes, pc.index_in(_keys(values), _keys(known)))
+        if levels[0] == "":  # another program's word for a blank
+            codes = pc.coalesce(codes, pc.if_else(pc.is_in(values, pa.array(BLANKS)), 0, None))
     return np.asarray(codes.fill_null(UNSEEN))
 
 
-def number_names(numbers: np.ndarray) -> tuple[pa.Array, np.ndarray]:
-    """Numbers that name categories: the distinct ones as text, and each row's place among them."""
-    coded = pa.array(numbers, from_pandas=True).dictionary_encode(null_encoding="encode")
-    return as_strings(coded.dictionary), np.asarray(coded.indices)
+def code_names(column: Column) -> pa.Array:
+    """The distinct values of a column of numeric codes, with 7, 07 and 7.0 all as "7"."""
+    numbers = column.value_numbers
+    is_exact = np.abs(numbers) < 2**53
+    return pc.if_else(is_exact | column.blank, as_strings(pa.array(numbers)), column.values)

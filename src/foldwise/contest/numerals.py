@@ -6,10 +6,8 @@ import pyarrow.compute as pc
 
 # These mean "no value" only among numbers and dates. Among categories, NA can be a real level.
 BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "?", "#N/A", "<NA>"]
-_BLANK_KEYS = pa.array(
-    [*(word.lower() for word in BLANKS), "-", "--", "\u2013", "\u2014", ".", "\\n", "n.a."]
-    + ["nat", "missing", "unknown"]
-)
+_MORE_BLANKS = ["-", "--", "\u2013", "\u2014", ".", "\\n", "n.a.", "nat", "missing", "unknown"]
+_BLANK_KEYS = pa.array([word.lower() for word in BLANKS + _MORE_BLANKS])
 
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _COMMA_DECIMAL = r"(?i)^[+-]?(\d*,\d+(e[+-]?\d+)?|[1-9]\d{0,2}(\.\d{3})+,\d+|\d{1,3}(\.\d{3}){2,})$"

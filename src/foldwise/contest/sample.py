@@ -1,17 +1,25 @@
 """What the sample entry asks for: its metric, its columns and its spelling of labels."""
 
-import os
 from collections.abc import Callable
-
-import numpy as np
 
 from foldwise.contest.column import Column
 from foldwise.contest.labels import OPPOSITES, Labels, is_numeral, label_key
 from foldwise.contest.shape import EntryShape
-from foldwise.contest.sheet import Sheet, listed, name_key
+from foldwise.contest.sheet import Sheet, common_prefix, listed, name_key
+from foldwise.contest.text import Source, read_text_table
 from foldwise.errors import InputError
 
 PROBABILITY_METRICS = ("auc", "logloss")
+
+
+def read_sample(source: Source, encoding: str) -> Sheet:
+    sample = read_text_table(source, encoding, name="the sample DataFrame")
+    if len(sample.names) < 2 or (len(sample.names) == 2 and is_numeral(sample.names[1])):
+        raise InputError(
+            f"{sample.reader.name}: starts with {listed(sample.names)}, but a sample needs a "
+            "header that names the id and the prediction, such as id,label. Add one."
+        )
+    return sample
 
 
 def implied_metric(sample: Sheet | None, labels: Labels) -> str:
@@ -30,7 +38,7 @@ def _shows_fractions(sample: Sheet, labels: Labels) -> bool:
 
 def class_columns(names: list[str], classes: list[str]) -> list[int] | None:
     """Each column's class, or -1; None unless every class has one. Class_1 may stand for 1."""
-    prefix = os.path.commonprefix(names)
+    prefix = common_prefix(names)
     keys = [label_key(name_key(name)) for name in classes]
     for cut in range(len(prefix) + 1):
         columns = [label_key(name_key(name[cut:])) for name in names]
@@ -56,50 +64,57 @@ def sample_shape(
     labels, name = namings[0], sample.reader.name
     binary = len(labels.classes) == 2
     if len(columns) > 1:
-        choices = [naming.classes for naming in namings] + [["0", "1"]] * knows_positive
-        for classes in choices:
-            if places := class_columns(columns, classes):
-                spellings = [columns[places.index(place)] for place in range(len(classes))]
-                return EntryShape(id_column, columns, spellings, "per-class", places)
-        raise InputError(
-            f"{name}: its columns {listed(columns)} are not one for each of the classes "
-            f"{listed(labels.classes)}. Check --target and --sample; one target is predicted."
-        )
+        return _per_class_shape(sample, namings, knows_positive)
     values = Column(sample, 1).values.to_pylist()
-    shown = {label_key(value): value for value in values[:2000] if value}
-    fractions = _shows_fractions(sample, labels)
-    wants_probability = metric in PROBABILITY_METRICS
-    if wants_probability and not binary:
-        notes.append(f"Warning: {name} has one column, so the entry holds labels despite {metric}.")
-    kind = "probability" if wants_probability and binary else "label"
-    spellings = _spellings({"0": "0"} if fractions else shown, namings, knows_positive)
-    if spellings is None and binary and all(map(is_numeral, labels.keys)) and kind == "probability":
-        spellings = labels.classes
-    if spellings is None:
-        if binary and (fractions or set(shown) <= {"0", "1"}):
+    if _shows_fractions(sample, labels):
+        values = ["0"]
+    shown = {label_key(value): value for value in values if value}
+    is_probability = metric in PROBABILITY_METRICS and binary
+    if metric in PROBABILITY_METRICS and not binary:
+        notes.append(f"Warning: {name} has one column, so the entry holds labels despite {metric}")
+    spellings = _spellings(shown, namings, knows_positive)
+    if spellings is None and not (is_probability and all(map(is_numeral, labels.keys))):
+        if binary and set(shown) <= {"0", "1"}:
             raise InputError(
                 f"{name}: wants 0 and 1, but the labels are {listed(labels.classes)}. "
                 "Pass --positive with the label that counts as 1."
             )
-        if len(shown) > 1 and not fractions:
+        if len(shown) > 1:
             raise InputError(
                 f"{name}: its labels {listed(shown.values())} are not the training labels "
                 f"{listed(labels.classes)}. Check --target and --sample, or give --labels."
             )
-        notes.append(f"Warning: {name} shows no training label; the entry spells them as trained.")
-        spellings = labels.classes
+        notes.append(f"Warning: {name} shows no training label; the entry spells them as trained")
     return EntryShape(
-        id_column, columns, spellings, "probability" if kind == "probability" else "label"
+        id_column,
+        columns,
+        spellings or labels.classes,
+        "probability" if is_probability else "label",
     )
+
+
+def _per_class_shape(sample: Sheet, namings: list[Labels], knows_positive: bool) -> EntryShape:
+    id_column, *columns = sample.names
+    for classes in _ways_to_spell(namings, knows_positive):
+        if places := class_columns(columns, classes):
+            spellings = [columns[places.index(place)] for place in range(len(classes))]
+            return EntryShape(id_column, columns, spellings, "per-class", places)
+    raise InputError(
+        f"{sample.reader.name}: its columns {listed(columns)} are not one for each of the classes "
+        f"{listed(namings[0].classes)}. Check --target and --sample; one target is predicted."
+    )
+
+
+def _ways_to_spell(namings: list[Labels], knows_positive: bool) -> list[list[str]]:
+    pairs = [list(pair) for pair in OPPOSITES] if knows_positive else []
+    return [naming.classes for naming in namings] + pairs
 
 
 def _spellings(
     shown: dict[str, str], namings: list[Labels], knows_positive: bool
 ) -> list[str] | None:
     """Each class as the sample spells it, or would if it showed that class."""
-    choices = [naming.classes for naming in namings]
-    choices += [list(pair) for pair in OPPOSITES] if knows_positive else []
-    for classes in choices:
+    for classes in _ways_to_spell(namings, knows_positive):
         keys = [label_key(name) for name in classes]
         seen = {name: shown[key] for name, key in zip(classes, keys, strict=True) if key in shown}
         # A sample drawn at random may show a class that training happens to lack.
@@ -123,21 +138,3 @@ _STYLES: list[Callable[[str], str]] = [
     str.upper,
     str.capitalize,
 ]
-
-
-def compare_ids(sample: Sheet, test_ids: np.ndarray, test_name: str) -> list[str]:
-    """A warning if the sample is for other rows than the test file's."""
-    sample_ids = sample.text(0)
-    if np.array_equal(sample_ids, test_ids):
-        return []
-    ours, theirs = set(test_ids), set(sample_ids)
-    extra = [id_ for id_ in sample_ids if id_ not in ours]
-    missing = [id_ for id_ in test_ids if id_ not in theirs]
-    faults = [f"only the sample has {listed(extra, 3)}"] * bool(extra)
-    faults += [f"only the test file has {listed(missing, 3)}"] * bool(missing)
-    if not faults:
-        return []
-    return [
-        f"Warning: the ids in {sample.reader.name} disagree with those in {test_name}: "
-        f"{'; '.join(faults)}. The entry uses the test file's."
-    ]

@@ -42,10 +42,10 @@ class EntryShape:
     ) -> None:
         if header:
             stream.write(
-                ",".join(_cells(np.array(self.header, object)).to_pylist()).encode() + b"\n"
+                ",".join(csv_cells(np.array(self.header, object)).to_pylist()).encode() + b"\n"
             )
         if len(ids):
-            cells = map(_cells, [np.asarray(ids), *self._values(probabilities, labels)])
+            cells = map(csv_cells, [np.asarray(ids), *self._values(probabilities, labels)])
             rows = pc.binary_join_element_wise(*cells, ",")
             whole = pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "\n")
             stream.write(whole[0].as_buffer().to_pybytes() + b"\n")
@@ -68,7 +68,7 @@ def _rounded(probabilities: np.ndarray) -> np.ndarray:
     return np.asarray(np.rint(values * scale) / scale)
 
 
-def _cells(values: np.ndarray) -> pa.Array:
+def csv_cells(values: np.ndarray) -> pa.Array:
     """CSV cells, quoted only where they must be."""
     text = pa.array(values).cast(pa.string())
     if values.dtype.kind == "f":

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -34,6 +35,11 @@ def numbered(names: list[str]) -> list[str]:
             candidate = f"{name} ({uses[name]})"
         unique[candidate] = None
     return list(unique)
+
+
+def common_prefix(names: list[str]) -> str:
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    return "".join(letters[0] for letters in shared)
 
 
 def listed(names: Collection[str], most: int = 8) -> str:
@@ -90,6 +96,10 @@ class Reader(ABC):
         if len(exact or places) > 1:
             raise InputError(f"{self.name}: several columns are called {name!r}. Rename them.")
         return next(iter(exact or places), None)
+
+    def places(self, names: Iterable[str | None]) -> set[int]:
+        """The places of those of `names` that the file has."""
+        return {place for name in names if name and (place := self.find(name)) is not None}
 
     def require(self, name: str, option: str) -> int:
         place = self.find(name)

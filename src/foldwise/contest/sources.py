@@ -8,8 +8,9 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from io import BufferedIOBase
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from foldwise.contest.limits import check_limit
 from foldwise.errors import InputError
@@ -67,4 +68,4 @@ def _member(file: zipfile.Path) -> zipfile.ZipInfo:
 
 def sha256(file: File) -> str:
     with _explaining(file), file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(cast(BufferedIOBase, stream), "sha256").hexdigest()

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.contest.column import Column
+from foldwise.contest.levels import code_names
 from foldwise.contest.numerals import to_numbers
 
 PUNCTUATION = r",/_|;:.\-"
@@ -65,6 +66,8 @@ def text_step(step: str, column: Column) -> pa.Array:
     """The step's text for each of the column's distinct values."""
     if step == "text":
         return column.values
+    if step == "code":
+        return code_names(column)
     return pc.utf8_trim_whitespace(_extract(column.values, _PATTERNS[step], "piece"))
 
 

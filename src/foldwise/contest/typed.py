@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -57,7 +58,7 @@ class FrameReader(TypedReader):
 
 def _to_arrow(cells: pd.Series) -> pa.Array:
     if isinstance(cells.dtype, pd.SparseDtype):
-        cells = cells.sparse.to_dense()
+        cells = pd.Series(np.asarray(cells))
     try:
         array = pa.array(cells)
     except (pa.ArrowException, OverflowError):  # objects of several types

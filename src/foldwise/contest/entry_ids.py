@@ -1,0 +1,90 @@
+"""Where an entry's ids come from: a column of the test file, else the sample, else the row."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from foldwise.contest import ids
+from foldwise.contest.encode import match_columns
+from foldwise.contest.schema import Schema
+from foldwise.contest.sheet import Reader, Sheet, listed, name_key
+from foldwise.errors import InputError
+
+
+def with_entry_ids(
+    schema: Schema, test: Reader | None, sample: Sheet | None, named: str | None
+) -> Schema:
+    """Replace the training file's id column in `schema` with the source of the test file's ids."""
+    column = schema.id_column
+    usual = "id" if sample is None else sample.names[0]  # what a later test file may call its ids
+    if test is None:
+        return replace(schema, id_column=named or column or usual)
+    if test.has_header:
+        names = [named, None if sample is None else sample.names[0], column]
+        column = _id_column(schema, test, sample, [name for name in names if name])
+    if column is not None:
+        return replace(schema, id_column=column, first_id=None)
+    if sample is None:
+        return replace(schema, id_column=usual)
+    sample_ids = ids.read_ids(sample, 0)
+    first = ids.first_of_run(sample_ids)
+    listing = sample_ids.tolist() if first is None else []
+    return replace(schema, id_column=usual, sample_ids=listing, first_id=first or 0)
+
+
+def _id_column(schema: Schema, test: Reader, sample: Sheet | None, names: list[str]) -> str | None:
+    for name in names:
+        if name_key(name) not in ids.INDEX_KEYS and (place := test.find(name)) is not None:
+            return test.names[place]
+    matched = match_columns(schema.names, schema.target, schema.header, test)
+    used = [place for recipe in schema.numbers + schema.categories for place in recipe.places]
+    taken = {own for place, own in matched.items() if place in {*used, schema.target}}
+    if taken.issuperset(ids.id_places(test)):
+        return None
+    sheet = test.read(ids.id_places(test))
+    place = ids.find_id(sheet, [], taken)
+    if place is None:
+        return None
+    is_stray_index = test.keys[place] in ids.INDEX_KEYS and sample is not None
+    if sample is not None and is_stray_index and set(sheet.text(place)) != set(sample.text(0)):
+        return None
+    return test.names[place]
+
+
+def check_entry_ids(
+    test_ids: np.ndarray, test: Reader, schema: Schema, sample: Sheet | None
+) -> list[str]:
+    """Refuse ids that cannot make an entry. Returns notes on where they came from."""
+    rows = f"Test rows: {len(test_ids):,}"
+    if schema.first_id is None:
+        ids.check_unique(test_ids, test)
+        warnings = [] if sample is None else _disagreement(sample, test_ids, test.name)
+        return [f"{rows}; id: {schema.id_column!r}", *warnings]
+    if sample is None:
+        return [f"{rows}; with no id column, they are numbered from 0"]
+    ids.check_unique(sample.text(0), sample.reader)
+    if len(sample) != len(test_ids):
+        raise InputError(
+            f"{test.name}: has {len(test_ids):,} rows and no ids, but {sample.reader.name} has ids "
+            f"for {len(sample):,}. Use the sample that belongs to it, or name a column with --id."
+        )
+    return [f"{rows}; ids from the sample"]
+
+
+def _disagreement(sample: Sheet, test_ids: np.ndarray, test_name: str) -> list[str]:
+    sample_ids = sample.text(0)
+    faults = []
+    if not np.array_equal(sample_ids, test_ids):
+        for owner, own, other in (
+            ("sample", sample_ids, test_ids),
+            ("test file", test_ids, sample_ids),
+        ):
+            known = set(other)
+            if extra := [id_ for id_ in own if id_ not in known]:
+                faults.append(f"only the {owner} has {listed(extra, 3)}")
+    if not faults:
+        return []
+    return [
+        f"Warning: the ids in {sample.reader.name} disagree with those in {test_name}: "
+        f"{'; '.join(faults)}. The entry uses the test file's."
+    ]
