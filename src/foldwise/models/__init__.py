@@ -1,0 +1,1 @@
+"""Arrays in, probabilities out: losses, solvers and one module a model."""

@@ -1,0 +1,38 @@
+"""A penalty for each block of columns, learned from the training rows by the evidence rule.
+
+An L2 penalty is a Gaussian prior on the weights. The prior variance under which the labels are
+likeliest satisfies
+
+    variance = |w|^2 / (the number of weights that the data determines)
+
+so fitting and re-estimating take turns. A block with little to say leans on its kind's variance.
+"""
+
+import numpy as np
+
+from foldwise.models.logistic import LogisticProblem
+
+_ROUNDS = 5
+TYPICAL_VARIANCE = 0.1
+_KIND_WEIGHT = 2.0
+_TOLERANCE = 1e-5
+
+
+def prior_variances(problem: LogisticProblem, block: np.ndarray, kind: np.ndarray) -> np.ndarray:
+    """`block` and `kind` number each column's; returns each column's prior variance."""
+    rows, outputs = problem.targets.shape
+    variance = np.full(len(block), TYPICAL_VARIANCE)
+    for _ in range(_ROUNDS):
+        penalty = 1 / (rows * variance)
+        size = (problem.solve(penalty, _TOLERANCE)[:-1] ** 2).sum(axis=1)
+        determined = outputs * problem.curvature.determined_share(penalty)
+        of_kind = (_total(size, kind) + TYPICAL_VARIANCE / 10) / (_total(determined, kind) + 0.1)
+        variance = (_total(size, block) + _KIND_WEIGHT * of_kind) / (
+            _total(determined, block) + _KIND_WEIGHT
+        )
+    problem.solve(1 / (rows * variance), _TOLERANCE)
+    return variance
+
+
+def _total(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    return np.bincount(group, values)[group]

@@ -1,0 +1,1 @@
+"""Boosted trees, a module a stage: binning, sampling, histograms, splits, growing, boosting."""
