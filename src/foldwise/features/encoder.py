@@ -1,0 +1,77 @@
+"""A fitted list of terms: table in, matrix out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from foldwise.cancellation import checkpoint
+from foldwise.contest.table import Columns, Table
+from foldwise.features.access import by_column
+from foldwise.features.terms import Numbers, Term, joined, sources
+
+_BLOCK_ROWS = 65_536
+_DENSE_ABOVE = 0.17
+_SMALL_CELLS = 200_000
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Column j is multiplied by `scale[j]`. Under one L2 penalty for the whole matrix, that gives
+    the column a penalty of its own, divided by `scale[j]` squared.
+    """
+
+    terms: list[Term]
+    scale: np.ndarray
+    dense: bool = False
+
+    @classmethod
+    def of(cls, terms: list[Term], scale: np.ndarray, table: Table) -> Self:
+        """Sparse, unless the matrix of `table` is tiny or well filled."""
+        sample = cls(terms, scale).transform(table.take(slice(None, None, len(table) // 200 + 1)))
+        filled = sample.size / max(sample.shape[0] * len(scale), 1)
+        return cls(terms, scale, filled > _DENSE_ABOVE or len(table) * len(scale) < _SMALL_CELLS)
+
+    def transform(self, table: Table, dtype: type = np.float64) -> np.ndarray | sparse.csr_array:
+        step = max(_BLOCK_ROWS * 64 // max(len(self.scale), 64), 1) if self.dense else _BLOCK_ROWS
+        blocks = [slice(start, start + step) for start in range(0, max(len(table), 1), step)]
+        if not self.dense:
+            parts = [self._sparse(by_column(table.take(rows)), dtype) for rows in blocks]
+            return parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csr")
+        matrix: np.ndarray = np.zeros((len(table), len(self.scale)), dtype)
+        for rows in blocks:
+            self._fill(table.take(rows), matrix[rows])
+        return matrix
+
+    def names(self, columns: Columns) -> list[str]:
+        return [name for term in self.terms for name in term.names(columns)]
+
+    def sources(self, columns: Columns) -> list[str]:
+        return [source for term in self.terms for source in sources(term, columns)]
+
+    def _placed_terms(self) -> Iterator[tuple[int, Term]]:
+        start = 0
+        for term in self.terms:
+            checkpoint()
+            yield start, term
+            start += term.width
+
+    def _sparse(self, table: Table, dtype: type) -> sparse.csr_array:
+        parts = []
+        for start, term in self._placed_terms():
+            rows, columns, values = term.entries(table)
+            parts.append((rows, columns + start, values))
+        rows, columns, values = joined(parts)
+        values = (values * self.scale[columns]).astype(dtype, copy=False)
+        return sparse.csr_array((values, (rows, columns)), shape=(len(table), len(self.scale)))
+
+    def _fill(self, table: Table, matrix: np.ndarray) -> None:
+        for start, term in self._placed_terms():
+            own = slice(start, start + term.width)
+            if isinstance(term, Numbers) and isinstance(table.numbers, np.ndarray):
+                np.multiply(term.block(table), self.scale[own], out=matrix[:, own])
+            else:
+                rows, columns, values = term.entries(table)
+                matrix[:, own][rows, columns] = values * self.scale[own][columns]

@@ -1,0 +1,77 @@
+"""Rich features: what a linear model needs to bend, jump and cope with rare levels.
+
+Indicators are not z-scored: that would leave rare levels almost unpenalised.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from foldwise.cancellation import checkpoint
+from foldwise.contest.table import Table
+from foldwise.features.access import Cells, by_column, commonest, level_counts, number, quantiles
+from foldwise.features.encoder import Encoder
+from foldwise.features.plain import MAX_LEVELS
+from foldwise.features.summary import Summary
+from foldwise.features.terms import Levels, Numbers, Ramps, Term, Values
+
+_MAX_RAMPS = 16
+_MIN_VALUE_ROWS = 5
+_MIN_LEVEL_ROWS = 2
+# Shared among the number columns, so that a wide table gets fewer extra columns for each.
+_RAMP_BUDGET = 400
+_VALUE_BUDGET = 4000
+
+
+def fit_rich(table: Table) -> Encoder:
+    table = by_column(table)
+    summary = Summary.of(table)
+    linear = summary.numbers(clipped=True)
+    terms: list[Term] = [linear, *_number_terms(table, summary), *_level_terms(table)]
+    scale = np.ones(sum(term.width for term in terms))
+    # A nearly constant number must not be blown up by its tiny deviation.
+    scale[: linear.width] = 1 / np.maximum(
+        summary.deviation[linear.columns], (linear.high - linear.low) / 4
+    )
+    return Encoder.of(terms, scale, table)
+
+
+def blocks_and_kinds(encoder: Encoder) -> tuple[np.ndarray, np.ndarray]:
+    """For each column, the number of its block, which shares a penalty, and of its kind of term."""
+    kinds = list(dict.fromkeys(map(type, encoder.terms)))
+    widths = [term.width for term in encoder.terms]
+    starts_block = [
+        np.arange(term.width) < (term.width if isinstance(term, Numbers) else 1)
+        for term in encoder.terms
+    ]
+    kind = np.repeat([kinds.index(type(term)) for term in encoder.terms], widths)
+    return np.cumsum(np.concatenate(starts_block)), kind
+
+
+def _number_terms(table: Table, summary: Summary) -> Iterator[Term]:
+    for column in np.flatnonzero((summary.blanks > 1) & (summary.blanks < len(table))):
+        yield Values(int(column), np.array([np.nan]))
+    columns = summary.varying.tolist()
+    ramps = min(_MAX_RAMPS, int(len(table) ** 0.33), _RAMP_BUDGET // max(len(columns), 1))
+    for column in columns if ramps > 1 else []:
+        checkpoint()
+        values = number(table, column)
+        values = np.sort(values[~np.isnan(values)])
+        distinct, counts = np.unique(values, return_counts=True)
+        if len(distinct) < 3:
+            continue
+        yield Ramps(column, quantiles(values, ramps), float(values[len(values) // 2]))
+        counts[2 * counts > len(table)] = 0  # the intercept speaks for the usual value
+        repeated = commonest(counts, _MIN_VALUE_ROWS, _VALUE_BUDGET // len(columns))
+        if len(repeated) and len(distinct) > ramps + 1:
+            yield Values(column, distinct[repeated])
+
+
+def _level_terms(table: Table) -> Iterator[Term]:
+    for column in range(table.codes.shape[1]):
+        counts = level_counts(table, column)
+        kept = commonest(counts, _MIN_LEVEL_ROWS, MAX_LEVELS)
+        sizes = np.append(counts[kept], len(table) - counts[kept].sum())
+        if sizes.max() < len(table):
+            usual = int(sizes.argmax()) if 2 * sizes.max() > len(table) else -1
+            yield Levels(Cells(column, False, kept), bool(sizes[-1]), usual)
