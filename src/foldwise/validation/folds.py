@@ -37,7 +37,9 @@ def make_splits(y: np.ndarray, settings: Settings, key: np.ndarray | None = None
     return [
         split
         for repeat in range(settings.repeats)
-        for split in _drawn(y, key, settings, np.random.default_rng([settings.seed, repeat]), repeat)
+        for split in _drawn(
+            y, key, settings, np.random.default_rng([settings.seed, repeat]), repeat
+        )
     ]
 
 
@@ -51,7 +53,11 @@ def holdout_rows(
 
 
 def _drawn(
-    y: np.ndarray, group: np.ndarray | None, settings: Settings, rng: np.random.Generator, repeat: int
+    y: np.ndarray,
+    group: np.ndarray | None,
+    settings: Settings,
+    rng: np.random.Generator,
+    repeat: int,
 ) -> list[Split]:
     units, unit = (len(y), "rows") if group is None else (group.max() + 1, "groups")
     if settings.holdout:
@@ -64,7 +70,9 @@ def _drawn(
             raise InputError(f"--holdout {settings.holdout} of {units} {unit} is none. Raise it.")
         return [Split(kept, held, repeat)]
     if units < settings.folds:
-        raise InputError(f"{units} training {unit} cannot fill {settings.folds} folds. Lower --folds.")
+        raise InputError(
+            f"{units} training {unit} cannot fill {settings.folds} folds. Lower --folds."
+        )
     if group is None:
         return _splits_of(_places_by_class(y, rng) % settings.folds, repeat)
     return _splits_of(_folds_of_groups(y, group, settings.folds, rng)[group], repeat)

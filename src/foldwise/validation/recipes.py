@@ -1,0 +1,155 @@
+"""How each named model is set up for a contest: its features, its settings and its path."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from foldwise.contest.table import Table
+from foldwise.errors import InputError
+from foldwise.features.encoder import Encoder
+from foldwise.features.tree_inputs import TreeInputs
+from foldwise.models.base import Classifier, Fit
+from foldwise.models.generative import GaussianGenerative
+from foldwise.models.logistic import LogisticRegression
+from foldwise.models.matrices import Matrix
+from foldwise.models.mlp import MultilayerPerceptron
+from foldwise.models.relevance import TYPICAL_VARIANCE
+from foldwise.models.svm import LinearSVM
+from foldwise.options import Settings
+from foldwise.validation import outside
+from foldwise.validation.fold import Fold
+
+Inputs = Encoder | TreeInputs
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`prepare` fits the features and `train` fits one model for each of `values`.
+
+    A linear model is refitted on all rows for the test file. The others vary with their rows, so
+    they gain more from averaging the folds' models.
+    """
+
+    name: str
+    prepare: Callable[[Fold], tuple[Inputs, Matrix]]
+    train: Callable[[Fold, Inputs, Matrix], list[Fit]]
+    tuned: str | None = None
+    values: Sequence[Any] = (None,)
+    refit: bool = False
+
+
+def line_up(table: Table, settings: Settings) -> list[Recipe]:
+    """The models asked for, or those that suit the data, the quickest first."""
+    recipes: dict[str, Recipe] = {}
+    for model in settings.model or _default_models(table, settings):
+        if isinstance(model, str) and model in _RECIPES:
+            recipes[model] = _RECIPES[model](len(table), settings)
+        else:
+            estimator = outside.load_estimator(model)
+            name, copies = type(estimator).__name__, 1
+            while name.lower() in {"blend", *_RECIPES, *map(str.lower, recipes)}:
+                copies += 1
+                name = f"{type(estimator).__name__}-{copies}"
+            recipes[name] = _outside(name, estimator, settings)
+    return list(recipes.values())
+
+
+def _default_models(table: Table, settings: Settings) -> list[str]:
+    if settings.features == "plain":
+        return ["generative", "logistic"]
+    return ["generative", "logistic", "trees", "mlp"]
+
+
+def _logistic(rows: int, settings: Settings) -> Recipe:
+    rich = settings.features == "rich"
+    # Rich features come scaled for a penalty near 1 / (variance * rows).
+    path = (
+        np.geomspace(20, 0.1, 12) / (TYPICAL_VARIANCE * rows) if rich else np.geomspace(1, 1e-5, 12)
+    )
+    model = LogisticRegression(center=settings.normalize, **_descent_settings(settings))
+    if rich:
+        model.tolerance = 1e-5
+    penalties = sorted(set(settings.penalty or _rounded(path)), reverse=True)
+    return _along_path("logistic", model, penalties, Fold.with_crosses)
+
+
+def _generative(rows: int, settings: Settings) -> Recipe:
+    if not all(0 <= value <= 1 for value in settings.shrinkage):
+        raise InputError("--shrinkage takes values from 0 to 1.")
+    path = settings.shrinkage or (0.9, 0.7, 0.5, 0.3, 0.1, 0.03, 0.01, 0.001, 0.0)
+    values = sorted(set(path), reverse=True)
+    return _along_path("generative", GaussianGenerative(), values, Fold.main_effects)
+
+
+def _svm(rows: int, settings: Settings) -> Recipe:
+    model = LinearSVM(center=settings.normalize, **_descent_settings(settings, always=True))
+    costs = sorted(set(settings.cost or _rounded(np.geomspace(1, 30_000, 6) / rows)))
+    return _along_path("svm", model, costs, Fold.main_effects)
+
+
+def _mlp(rows: int, settings: Settings) -> Recipe:
+    model = MultilayerPerceptron(**_descent_settings(settings, always=True))
+    model.layers = settings.layers or model.layers
+    return _along_path("mlp", model, [None], Fold.main_effects)
+
+
+def _trees(rows: int, settings: Settings) -> Recipe:
+    def train(fold: Fold, inputs: Any, X: Matrix) -> list[Fit]:
+        from foldwise.models.trees.boosting import BoostedTrees  # only trees pay for numba
+
+        model = BoostedTrees(categorical=inputs.categorical, seed=fold.seed)
+        model.learning_rate = settings.learning_rate or model.learning_rate
+        model.fit(X, fold.y)
+        return [Fit(model.scorer_, model.history_)]
+
+    return Recipe("trees", Fold.for_trees, train)
+
+
+def _outside(name: str, estimator: Any, settings: Settings) -> Recipe:
+    def train(fold: Fold, inputs: Inputs, X: Matrix) -> list[Fit]:
+        return [Fit(outside.fit_estimator(estimator, X, fold.y, settings.seed))]
+
+    takes_blanks = outside.accepts(estimator, "allow_nan")
+    return Recipe(name, Fold.for_trees if takes_blanks else Fold.main_effects, train)
+
+
+def _along_path(
+    name: str,
+    model: Classifier,
+    values: Sequence[Any],
+    prepare: Callable[[Fold], tuple[Inputs, Matrix]],
+) -> Recipe:
+    descends = getattr(model, "solver", "lbfgs") != "lbfgs"
+
+    def train(fold: Fold, inputs: Inputs, X: Matrix) -> list[Fit]:
+        own, watched = model, None
+        if descends:
+            own = replace(model).set_params(seed=fold.seed)
+            watched = fold.watched and (inputs.transform(fold.watched[0]), fold.watched[1])
+        return [Fit(one.scorer_, one.history_) for one in own.path(X, fold.y, values, watched)]
+
+    return Recipe(name, prepare, train, model.tuned, values, refit=model.tuned is not None)
+
+
+def _descent_settings(settings: Settings, always: bool = False) -> dict[str, Any]:
+    """The user's settings for descent. A model that `always` descends has no use for lbfgs."""
+    given = {
+        name: getattr(settings, name)
+        for name in ("solver", "epochs", "batch_size", "learning_rate")
+    }
+    return {k: v for k, v in given.items() if v is not None and not (always and v == "lbfgs")}
+
+
+def _rounded(values: np.ndarray) -> list[float]:
+    return [float(f"{value:.3g}") for value in values]
+
+
+_RECIPES = {
+    "logistic": _logistic,
+    "generative": _generative,
+    "svm": _svm,
+    "mlp": _mlp,
+    "trees": _trees,
+}
