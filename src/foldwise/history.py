@@ -73,8 +73,8 @@ class History:
         """The run that wrote these bytes: the one that holds the file, or else the latest."""
         if not path.is_file():
             return None
-        digest, home = _digest(path), path.resolve().parent.name
-        writers = [record for record in self.records if digest in record.files.values()]
+        sha256, home = digest(path), path.resolve().parent.name
+        writers = [record for record in self.records if sha256 in record.files.values()]
         writers.sort(key=lambda run: (run.id == home, run.status == "finished", run.ended or ""))
         return writers[-1] if writers else None
 
@@ -135,7 +135,7 @@ class Run:
             seconds=float(seconds),
             shape=shape,
             class_shares=None if class_shares is None else [float(s) for s in class_shares],
-            files={path.name: _digest(path) for path in paths if path.name not in (RECORD, LOCK)},
+            files={path.name: digest(path) for path in paths if path.name not in (RECORD, LOCK)},
         )
         # Recorded first, so that even a run killed between two renames owns up to its files.
         _write_record(self.folder / RECORD, self.record)
@@ -227,7 +227,7 @@ def _published_files(out: Path) -> set[str]:
     written = {item for record in History(out).records for item in record.files.items()}
     names = {name for name, _ in written}
     present = [path for path in out.iterdir() if path.name in names and path.is_file()]
-    return {path.name for path in present if (path.name, _digest(path)) in written}
+    return {path.name for path in present if (path.name, digest(path)) in written}
 
 
 def _explain_entry(error: BaseException, out: Path, run: Run | None) -> None:
@@ -250,6 +250,6 @@ def _lock(out: Path) -> FileLock:
     return FileLock(out / "runs" / LOCK)
 
 
-def _digest(path: Path) -> str:
+def digest(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
