@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from foldwise.contest.dates import to_times
 from foldwise.contest.delimited import unclear_decimal
 from foldwise.contest.numerals import is_ambiguous, is_blank, to_numbers
-from foldwise.contest.sheet import Sheet, as_strings
+from foldwise.contest.sheet import Sheet, as_strings, is_text
 from foldwise.errors import InputError
 
 _TRUTH = pa.array(["false", "true"])
@@ -33,12 +33,20 @@ class Column:
 
     @property
     def is_text(self) -> bool:
-        return bool(self.cells.type == pa.string())
+        return is_text(self.cells.type)
 
     @cached_property
-    def _distinct(self) -> tuple[pa.Array, np.ndarray]:
+    def _distinct(self) -> tuple[pa.Array, np.ndarray, np.ndarray]:
         coded = self.cells.dictionary_encode(null_encoding="encode").combine_chunks()
-        return pc.utf8_trim_whitespace(as_strings(coded.dictionary)), np.asarray(coded.indices)
+        values = pc.utf8_trim_whitespace(as_strings(coded.dictionary))
+        rows = np.asarray(coded.indices.fill_null(len(values)))
+        # A column that came coded may have nulls, and may list values that no row has.
+        counts = np.bincount(rows, minlength=len(values) + 1)
+        used = counts > 0
+        if used[-1] or not used[:-1].all():
+            values = pa.concat_arrays([values, pa.array([""])]).filter(used)
+            rows = (np.cumsum(used) - 1)[rows]
+        return values, rows, counts[used]
 
     @property
     def values(self) -> pa.Array:
@@ -50,9 +58,9 @@ class Column:
         """Each row's place in `values`."""
         return self._distinct[1]
 
-    @cached_property
+    @property
     def counts(self) -> np.ndarray:
-        return np.bincount(self.rows, minlength=len(self.values))
+        return self._distinct[2]
 
     @cached_property
     def blank(self) -> np.ndarray:
@@ -77,7 +85,7 @@ class Column:
                 raise unclear_decimal(*self._first(odd))
             numbers = parsed[self.rows]
         else:
-            numbers = np.asarray(self.cells.combine_chunks().to_numpy(zero_copy_only=False))
+            numbers = np.asarray(self.cells.to_numpy())
         if numbers.dtype.kind == "f" and np.isinf(numbers).any():
             raise InputError(
                 f"{self.sheet.where(int(np.isinf(numbers).argmax()), self.place)}: the number is "
@@ -91,8 +99,8 @@ class Column:
         times, unread = to_times(self.values, self.day_first)
         self.refuse(
             unread,
-            "is not a date like the others. Correct it or leave it blank, set --day-first or "
-            f"--no-day-first, or pass --categorical {self.name!r}",
+            "is not a date in the training file's form. Correct it or leave it blank; pass "
+            f"--day-first or --no-day-first for its order, or --categorical {self.name!r}",
         )
         return times
 

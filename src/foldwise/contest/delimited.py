@@ -15,7 +15,7 @@ from foldwise.contest import lines
 from foldwise.contest.layout import find_layout, records, starts_with_data
 from foldwise.contest.limits import check_limit
 from foldwise.contest.numerals import BLANKS, decimal_mark, is_ambiguous
-from foldwise.contest.sheet import Reader, Sheet
+from foldwise.contest.sheet import CODED_TEXT, Reader, Sheet, is_text
 from foldwise.contest.sources import File
 from foldwise.errors import InputError
 
@@ -75,13 +75,14 @@ class DelimitedReader(Reader):
         for line, block in self._body():
             if not block or block.isspace():
                 continue
+            has_quotes = '"' in block
             try:  # Arrow would keep a quote that follows padding as part of the cell
-                table = None if padded_quote in block else self._typed(block, types)
+                table = None if has_quotes and padded_quote in block else self._typed(block, types)
             except pa.ArrowInvalid:
                 table = None
             if table is None or _has_empty_rows(table):
                 table = self._typed(self._tidy(block, line), types)
-            if '"' in block and _has_line_breaks(table):
+            if has_quotes and _has_line_breaks(table):
                 self._check_quotes(block, line)
             yield Sheet(self, table, first)
             first += len(table)
@@ -108,19 +109,19 @@ class DelimitedReader(Reader):
             return self._parse(block, dict.fromkeys(self._fields, pa.string()))
 
     def _widen(self, types: Types, block: str) -> None:
-        table = self._parse(
-            block, {key: kind for key, kind in types.items() if kind == pa.string()}
-        )
+        table = self._parse(block, {key: kind for key, kind in types.items() if is_text(kind)})
         for key, cells in zip(table.column_names, table.columns, strict=True):
+            if key in types and is_text(types[key]):
+                continue
             if pa.types.is_null(cells.type) or _fits_a_byte(cells):
                 types.setdefault(key, pa.uint8())
             else:
                 is_number = pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)
-                types[key] = pa.float64() if is_number else pa.string()
+                types[key] = pa.float64() if is_number else CODED_TEXT
 
     def _parse(self, block: str, types: Types) -> pa.Table:
         data = block.encode() + b"\n"
-        all_text = list(types.values()).count(pa.string()) >= len(self.names)
+        all_text = sum(map(is_text, types.values())) >= len(self.names)
         return pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
@@ -187,17 +188,17 @@ def _fits_a_byte(cells: pa.ChunkedArray) -> bool:
 
 
 def _has_line_breaks(table: pa.Table) -> bool:
-    text = (cells for cells in table.itercolumns() if cells.type == pa.string())
+    text = (cells.cast(pa.string()) for cells in table.itercolumns() if is_text(cells.type))
     return any(pc.any(pc.match_substring(cells, "\n")).as_py() for cells in text)
 
 
 def _has_empty_rows(table: pa.Table) -> bool:
     empty = np.ones(len(table), bool)
     for cells in table.itercolumns():
-        is_text = cells.type == pa.string()
-        empty &= np.asarray(
-            pc.equal(pc.utf8_trim_whitespace(cells), "") if is_text else cells.is_null()
-        )
+        if is_text(cells.type):
+            empty &= np.asarray(pc.equal(pc.utf8_trim_whitespace(cells.cast(pa.string())), ""))
+        else:
+            empty &= np.asarray(cells.is_null())
         if not empty.any():
             return False
     return True

@@ -37,8 +37,10 @@ def match_columns(
     by_order = []
     for key, places in ours.items():
         exact = {test.names[own]: own for own in theirs.get(key, [])}
-        if len(exact) == len(theirs.get(key, [])) > 1 and set(exact) == {names[p] for p in places}:
-            matched |= {place: exact[names[place]] for place in places}  # such as x and X
+        own_names = {names[place]: place for place in places}
+        distinct = len(own_names) == len(places) > 1 and len(exact) == len(theirs.get(key, []))
+        if distinct and exact.keys() <= own_names.keys():  # such as x and X
+            matched |= {own_names[name]: own for name, own in exact.items()}
         elif exact:
             matched |= zip(places, theirs[key], strict=False)
             by_order += [key] if key and max(len(places), len(theirs[key])) > 1 else []

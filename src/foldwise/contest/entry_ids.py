@@ -16,7 +16,9 @@ def with_entry_ids(
 ) -> Schema:
     """Replace the training file's id column in `schema` with the source of the test file's ids."""
     column = schema.id_column
-    usual = "id" if sample is None else sample.names[0]  # what a later test file may call its ids
+    # What a later test file may call its ids. A training column of that name has another role.
+    usual = None if "id" in map(name_key, schema.names) else "id"
+    usual = usual if sample is None else sample.names[0]
     if test is None:
         return replace(schema, id_column=named or column or usual)
     if test.has_header:

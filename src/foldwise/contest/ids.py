@@ -12,7 +12,7 @@ from foldwise.contest.numerals import matches
 from foldwise.contest.sheet import Reader, Sheet
 from foldwise.errors import InputError
 
-INDEX_KEYS = ("", "unnamed: 0")  # what pandas and R call the row numbers that they save
+INDEX_KEYS = ("", "unnamed:0")  # what pandas and R call the row numbers that they save
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid)|^(index|idx|row))$|[a-z](Id|ID)$|编号$|序号$")
 
 
@@ -62,6 +62,8 @@ def read_ids(sheet: Sheet, place: int) -> np.ndarray:
     ids = sheet.text(place)
     if (blank := ids == "").any():
         raise InputError(f"{sheet.where(int(blank.argmax()), place)}: the id is blank. Fill it in.")
+    if ids[-1].lower() in ("total", "totals", "grand total", "合计", "总计"):
+        raise InputError(f"{sheet.where(len(ids) - 1)}: is a row of totals, not data. Remove it.")
     return ids
 
 

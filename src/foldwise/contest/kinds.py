@@ -84,7 +84,10 @@ def _holds_numbers(column: Column, declared: str | None) -> bool:
         return bool(is_number.any() and not is_word.any())
     share, strays = _share(column, is_number), column.counts[is_word].sum()
     few_words = is_word.sum() <= 3 and is_number.sum() > 30
-    return bool(share > 0.99 or (share > 0.7 and (strays == 1 or few_words)))
+    is_measured = (
+        _share(column, np.nan_to_num(column.value_numbers, posinf=0, neginf=0) % 1 != 0) > 0.5
+    )
+    return bool(share > 0.99 or (share > 0.7 and (strays == 1 or few_words or is_measured)))
 
 
 def are_codes(numbers: np.ndarray) -> bool:

@@ -71,12 +71,11 @@ def read_labels(column: Column) -> Labels:
     spellings = column.values.to_pylist()
     keys = [label_key(spelling) for spelling in spellings]
     missing = np.isin(keys, _MISSING)
-    numeric = all(
-        is_numeral(key) for key, blank in zip(keys, column.blank, strict=True) if not blank
-    )
-    column.refuse(
-        missing | (column.blank & numeric), "is not a label. Fill it in or remove the row"
-    )
+    is_word = ~np.array([is_numeral(key) for key in keys])
+    numeric = not (is_word & ~column.blank).any()
+    if numeric or (column.counts[is_word].sum() == 1 and np.count_nonzero(~is_word) > 1):
+        missing |= is_word  # a stray word among numbers
+    column.refuse(missing, "is not a label like the others. Correct it or remove the row")
     order = sorted(set(keys), key=float if numeric else str)
     if len(order) > LIMITS["classes"]:
         raise _too_many(where, remedy)

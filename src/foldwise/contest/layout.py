@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 
 from foldwise.contest.limits import LIMITS
 from foldwise.contest.numerals import BLANKS
@@ -38,16 +38,15 @@ def records(text: str, separator: str, line: int = 1) -> Iterator[tuple[int, lis
 
 
 def find_layout(head: str, header: bool) -> Layout:
-    best: tuple[int, str, int] = (0, ",", 1)
+    best: tuple[float, str, int] = (0, ",", 1)
     for separator in filter(head.__contains__, _SEPARATORS):
         widths = Counter(len(cells) for _, cells in islice(records(head, separator), _ROWS_SEEN))
         for width, count in widths.most_common():
-            if width > 1 and count >= widths[1] and count > best[0]:
-                best = (count, separator, width)
+            if width > 1 and count >= widths[1] and count / widths.total() > best[0]:
+                best = (count / widths.total(), separator, width)
     _, separator, width = best
     found = list(islice(records(head, separator), _ROWS_SEEN))
-    while len(found) > 1 and _is_title(found[0][1], width, header):
-        del found[0]
+    found = list(dropwhile(lambda row: _is_title(row[1], width, header), found)) or found
     rows = [[cell.strip() for cell in cells] for _, cells in found] or [[""]]
     filled = max(len(rows[0]) - _trailing_blanks(rows), 1)
     lines = [line for line, _ in found[:2]] + [head.count("\n") + 2] * 2

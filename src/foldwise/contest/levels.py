@@ -6,15 +6,18 @@ import pyarrow.compute as pc
 
 from foldwise.contest.column import Column
 from foldwise.contest.numerals import BLANKS, matches
-from foldwise.contest.sheet import as_strings
+from foldwise.contest.sheet import as_strings, normalized
 from foldwise.contest.table import UNSEEN
 
 
 def _keys(values: pa.Array) -> pa.Array:
-    """What spellings of one level share, whatever their letter case and spacing."""
-    if pc.all(pc.string_is_ascii(values)).as_py() is False:
-        values = pc.utf8_normalize(values, "NFKC")
-    return pc.binary_join(pc.utf8_split_whitespace(pc.utf8_lower(values)), " ")
+    """What spellings of one level share, whatever their letter case, spacing and full stop."""
+    keys = pc.utf8_lower(normalized(values))
+    if not matches(keys, r"\s\s|[^\S ]|\.$").any():
+        return keys
+    return pc.replace_substring_regex(
+        pc.replace_substring_regex(keys, r"\s+", " "), r"([^.])\.$", r"\1"
+    )
 
 
 def find_levels(values: pa.Array, counts: np.ndarray) -> tuple[list[str], np.ndarray]:

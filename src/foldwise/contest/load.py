@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from foldwise.contest import ids
 from foldwise.contest.chunks import read_test, read_test_chunks
@@ -77,13 +79,17 @@ def load_contest(
 
     train_only = _train_only(reader, test, id_place)
     if files.labels is None:
-        target = target_in_column(sheet, train_only, sample, settings)
+        target = target_in_column(sheet, train_only or [], sample, settings)
     else:
         target = target_in_file(files.labels, sheet, id_place, train_only, settings)
     notes += describe(target, sheet, settings.folds)
+    if test is not None and train_only:
+        _check_not_renamed(
+            reader, test, set(train_only) - {target.place, *reader.places(settings.drop)}
+        )
     split_key = read_split_key(sheet, settings)
 
-    columns = _feature_columns(sheet, {target.place, id_place}, train_only, settings, notes)
+    columns = _feature_columns(sheet, {target.place, id_place}, train_only or [], settings, notes)
     if sheet.matrix is None:
         schema = infer_schema(
             list(columns.values()), reader, _twin(files, settings), settings, notes
@@ -114,6 +120,7 @@ def load_contest(
         shape = _own_shape(target, schema, settings, metric)
     else:
         shape = sample_shape(sample, target.namings, target.knows_positive, metric, notes)
+    pa.default_memory_pool().release_unused()  # the models cannot reuse what Arrow holds on to
     names = [file.name for file in paths.values()]
     return Contest(
         train=train,
@@ -170,9 +177,10 @@ def _train_id(
     return ids.find_id(sheet, [] if sample is None else sample.names[:1], taken)
 
 
-def _train_only(train: Reader, test: Reader | None, id_place: int | None) -> list[int]:
+def _train_only(train: Reader, test: Reader | None, id_place: int | None) -> list[int] | None:
+    """The columns that the test file lacks, or None if there are no two headers to compare."""
     if test is None or not (train.has_header and test.has_header):
-        return []
+        return None
     matched = match_columns(train.names, None, True, test)
     if not set(matched) - {id_place}:
         raise InputError(
@@ -180,6 +188,21 @@ def _train_only(train: Reader, test: Reader | None, id_place: int | None) -> lis
             "Name the right file with --test."
         )
     return sorted(set(range(len(train.names))) - {*matched, id_place})
+
+
+def _check_not_renamed(train: Reader, test: Reader, train_only: set[int]) -> None:
+    """A slip in a name must not cost a feature."""
+    known = set(train.keys)
+    test_only = {
+        key: name for key, name in zip(test.keys, test.names, strict=True) if key not in known
+    }
+    for place in sorted(train_only)[:100]:
+        if close := get_close_matches(train.keys[place], test_only, 1, cutoff=0.85):
+            name = train.names[place]
+            raise InputError(
+                f"{test.name}: has {test_only[close[0]]!r} where {train.name} has {name!r}. "
+                f"Give them one name, or pass --drop {name!r} if they are different columns."
+            )
 
 
 def _feature_columns(

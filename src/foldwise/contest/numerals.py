@@ -4,6 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.contest.sheet import normalized
+
 # These mean "no value" only among numbers and dates. Among categories, NA can be a real level.
 BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "?", "#N/A", "<NA>"]
 _MORE_BLANKS = ["-", "--", "\u2013", "\u2014", ".", "\\n", "n.a.", "nat", "missing", "unknown"]
@@ -17,6 +19,7 @@ _DRESSING = [
     (r"^'|[$€£¥₹]\s*|\s*[$€£¥₹%]$", ""),
     ("\u2212", "-"),
     (r"^\((.*)\)$", r"-\1"),
+    (r"^(.*\d)-$", r"-\1"),
     ("(\\d)[ '\u00a0\u202f\u2019](\\d{3})\\b", r"\1\2"),
     ("(\\d)[ '\u00a0\u202f\u2019](\\d{3})\\b", r"\1\2"),  # again, as matches cannot overlap
 ]
@@ -50,8 +53,8 @@ def to_numbers(values: pa.Array, decimal: str | None = ".") -> np.ndarray:
     numbers = _plain(values)
     odd = np.isnan(numbers) | (matches(values, _EITHER) if decimal == "," else False)
     if odd.any():
-        odd &= matches(values, r"^[^\pL]*\d[^\pL]*([eE][+-]?\d+)?$")
-        numbers[odd] = _dressed(values.filter(odd), decimal)
+        odd &= matches(values, r"^\PL*\p{Nd}\PL*([eE][+-]?\d+)?$")
+        numbers[odd] = _dressed(normalized(values.filter(odd)), decimal)
     return numbers
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from foldwise.contest.column import Column
+from foldwise.contest.ids import is_id_name
 from foldwise.contest.labels import OPPOSITES, Labels, is_numeral, label_key
 from foldwise.contest.shape import EntryShape
 from foldwise.contest.sheet import Sheet, common_prefix, listed, name_key
@@ -19,6 +20,8 @@ def read_sample(source: Source, encoding: str) -> Sheet:
             f"{sample.reader.name}: starts with {listed(sample.names)}, but a sample needs a "
             "header that names the id and the prediction, such as id,label. Add one."
         )
+    if not is_id_name(sample.names[0]) and is_id_name(sample.names[-1]):
+        raise InputError(f"{sample.reader.name}: has its id column last. Move it to the front.")
     return sample
 
 

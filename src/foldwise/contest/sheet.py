@@ -18,10 +18,18 @@ from scipy import sparse
 from foldwise.contest.limits import check_limit
 from foldwise.errors import InputError
 
+# Text that is stored once for each distinct value. It is far smaller where values repeat.
+CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_dictionary(kind))
+
 
 def name_key(name: str) -> str:
     """What two spellings of a column's name share."""
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
+    words = re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).casefold()
+    return re.sub(r"(?<!\d) | (?!\d)", "", words)  # 1_12 is not 11_2
 
 
 def numbered(names: list[str]) -> list[str]:
@@ -74,10 +82,17 @@ class Reader(ABC):
             check_limit(self.name, "rows", rows)
         if not rows:
             raise self.no_rows()
-        kinds = [[kind == pa.string() for kind in block.table.schema.types] for block in blocks]
-        late_text = np.flatnonzero(np.any(kinds, axis=0) & ~np.all(kinds, axis=0))
-        if len(late_text):  # earlier blocks took these for numbers, and lost how they were spelt
-            return self.read({*text, *late_text.tolist()})
+        schemas = [block.table.schema for block in blocks]
+        changes = [schema.types for schema in schemas if schema != schemas[0]]
+        late_text = [
+            place
+            for place, kinds in enumerate(
+                zip(schemas[0].types, *changes, strict=True) if changes else ()
+            )
+            if len(set(kinds)) > 1 and any(map(is_text, kinds))
+        ]
+        if late_text:  # earlier blocks took these for numbers, and lost how they were spelt
+            return self.read({*text, *late_text})
         table = pa.concat_tables([block.table for block in blocks], promote_options="permissive")
         return Sheet(self, table, matrix=stack_sparse([block.matrix for block in blocks]))
 
@@ -112,7 +127,7 @@ class Reader(ABC):
 
 @dataclass(frozen=True)
 class Sheet:
-    """Some of a file's rows, from row `first` on. Each column is strings or numbers.
+    """Some of a file's rows, from row `first` on. Each column is text or numbers.
 
     A LIBSVM file has its labels as the only column, and the rest in `matrix`.
     """
@@ -140,6 +155,12 @@ class Sheet:
         """'train.csv, line 7, column 'Age'', for a message. It reads the file again."""
         column = "" if place is None else f", column {self.names[place]!r}"
         return f"{self.reader.name}, {self.reader.position(self.first + int(row))}{column}"
+
+
+def normalized(text: pa.Array) -> pa.Array:
+    """One form for accents and full-width characters, however they were typed."""
+    is_ascii = pc.all(pc.string_is_ascii(text), min_count=0).as_py()
+    return text if is_ascii else pc.utf8_normalize(text, "NFKD")
 
 
 def as_strings(cells: pa.Array) -> pa.Array:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from foldwise.contest.column import Column
 from foldwise.contest.levels import code_names
 from foldwise.contest.numerals import to_numbers
+from foldwise.contest.sheet import normalized
 
 PUNCTUATION = r",/_|;:.\-"
 QUANTITY = r"^(?P<amount>[+-]?\d+(?:\.\d+)?) ?(?P<unit>\pL[\pL/]*)$"
@@ -30,8 +31,8 @@ DATE_STEPS: dict[str, Callable[[pd.DatetimeIndex], pd.Index]] = {
     "time": lambda times: (times - pd.Timestamp("1970-01-01")) / pd.Timedelta(days=1),
     "year": lambda times: times.year,
     "month": lambda times: times.month,
-    "day of year": lambda times: times.dayofyear,
-    "weekday": lambda times: times.weekday,
+    "day of year": lambda times: times.day_of_year,
+    "weekday": lambda times: times.day_of_week,
     "hour of day": lambda times: times.hour + times.minute / 60,
     "minute": lambda times: times.minute,
 }
@@ -77,7 +78,7 @@ def number_step(step: str, column: Column) -> np.ndarray:
     if step in DATE_STEPS:
         return np.asarray(DATE_STEPS[step](column.value_times), float)
     if step == "length":
-        return np.asarray(pc.utf8_length(values), float)
+        return np.asarray(pc.utf8_length(normalized(values)), float)
     if step == "words":
         gaps = np.asarray(pc.list_value_length(pc.utf8_split_whitespace(values)), float)
         return np.asarray(gaps * np.asarray(pc.not_equal(values, "")))

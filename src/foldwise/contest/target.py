@@ -11,7 +11,7 @@ from foldwise.contest.delimited import DelimitedReader
 from foldwise.contest.ids import INDEX_KEYS, check_unique, find_id, read_ids
 from foldwise.contest.labels import Labels, label_key, positive_last, read_labels
 from foldwise.contest.sample import class_columns
-from foldwise.contest.sheet import Reader, Sheet, listed
+from foldwise.contest.sheet import Reader, Sheet, is_text, listed
 from foldwise.contest.text import Source, read_text_table
 from foldwise.errors import InputError
 from foldwise.options import Settings
@@ -60,7 +60,10 @@ def _usual(reader: Reader) -> list[int]:
 def _find_column(sheet: Sheet, train_only: list[int], sample: Sheet | None) -> int:
     reader = sheet.reader
     if not reader.has_header:
-        return len(sheet.names) - 1
+        last = len(sheet.names) - 1
+        if last > 1 and _only_first_is_words(sheet):
+            raise _unclear(reader, [0, last])
+        return last
     candidates = train_only or list(range(len(sheet.names)))
     if sample is not None and len(sample.names) > 2:
         fitting = [place for place in candidates if _has_classes(sheet, place, sample.names[1:])]
@@ -77,6 +80,14 @@ def _find_column(sheet: Sheet, train_only: list[int], sample: Sheet | None) -> i
     raise _unclear(reader, usual or candidates)
 
 
+def _only_first_is_words(sheet: Sheet) -> bool:
+    """In a file with no header, that is where some data sets keep their labels."""
+    if any(map(is_text, sheet.table.schema.types[1:])):
+        return False
+    first = Column(sheet, 0)
+    return len(first.values) <= len(sheet) / 2 and bool(np.isnan(first.value_numbers).all())
+
+
 def _unclear(reader: Reader, places: list[int]) -> InputError:
     return InputError(
         f"{reader.name}: cannot tell which column to predict among "
@@ -91,8 +102,13 @@ def _has_classes(sheet: Sheet, place: int, names: list[str]) -> bool:
 
 
 def target_in_file(
-    source: Source, train: Sheet, id_place: int | None, train_only: list[int], settings: Settings
+    source: Source,
+    train: Sheet,
+    id_place: int | None,
+    train_only: list[int] | None,
+    settings: Settings,
 ) -> Target:
+    """`train_only` is None if there is no test file's header to compare with."""
     file = _read_labels_file(source, len(train), settings.encoding)
     filed, header = _aligned(file, train, id_place, settings.target)
     stated = [train.reader.find(name) for name in (settings.target, header[1]) if name]
@@ -154,17 +170,22 @@ def _aligned(
 
 
 def _same_labels(
-    filed: Labels, file_name: str, train: Sheet, stated: list[int | None], train_only: list[int]
+    filed: Labels,
+    file_name: str,
+    train: Sheet,
+    stated: list[int | None],
+    train_only: list[int] | None,
 ) -> tuple[int | None, Labels | None]:
     """The training file may hold the same labels in words. They must not become a feature."""
     usual = _usual(train.reader)
-    for place in [*stated, *usual, *train_only, len(train.names) - 1, 0]:
+    others = [len(train.names) - 1, 0] if train_only is None else train_only
+    for place in [*stated, *usual, *others]:
         if place is None:
             continue
         with suppress(InputError):
             if own := filed.renamed_by(read_labels(Column(train, place))):
                 return place, own
-        if train.matrix is None and (place in stated or (place in usual and place in train_only)):
+        if train.matrix is None and (place in stated or (place in usual and place in others)):
             raise InputError(
                 f"{file_name}: its labels disagree with the column {train.names[place]!r} of "
                 f"{train.reader.name}. Use the labels file that belongs to it, or remove one."
@@ -175,6 +196,8 @@ def _same_labels(
 def describe(target: Target, train: Sheet, folds: int) -> list[str]:
     classes = target.labels.classes
     name = "the labels file" if target.place is None else repr(train.names[target.place])
+    if not train.reader.has_header and train.matrix is None:
+        name += " (--target names another)"
     if len(classes) == 2:
         assumed = "" if target.knows_positive else " (assumed; --positive overrides)"
         notes = [f"Target: {name}, positive class {classes[1]!r}{assumed} against {classes[0]!r}"]

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from foldwise.contest.limits import check_limit
-from foldwise.contest.sheet import Reader, Sheet, as_strings
+from foldwise.contest.sheet import CODED_TEXT, Reader, Sheet, as_strings
 from foldwise.contest.sources import File, open_bytes
 from foldwise.errors import InputError
 
@@ -27,6 +27,9 @@ class TypedReader(Reader):
     def _sheet(self, columns: list[pa.Array], text: Collection[int], first: int) -> Sheet:
         plain = {}
         for place, cells in enumerate(columns):
+            if cells.type == CODED_TEXT and place not in text:
+                plain[str(place)] = cells
+                continue
             if pa.types.is_dictionary(cells.type):
                 cells = cells.dictionary_decode()
             if pa.types.is_boolean(cells.type):
@@ -75,12 +78,14 @@ class ParquetReader(TypedReader):
         super().__init__(str(file), self._columns)
 
     @contextmanager
-    def _open(self) -> Iterator[Any]:
+    def _open(self, coded: list[str] | None = None) -> Iterator[Any]:
         from pyarrow.parquet import ParquetFile  # slow to import, and seldom needed
 
         with open_bytes(self._file) as stream:
             try:
-                yield ParquetFile(stream, buffer_size=1 << 16, pre_buffer=False)
+                yield ParquetFile(
+                    stream, read_dictionary=coded, buffer_size=1 << 16, pre_buffer=False
+                )
             except pa.ArrowException as error:
                 raise OSError(error) from None
 
@@ -90,7 +95,9 @@ class ParquetReader(TypedReader):
 
     def blocks(self, text: Collection[int]) -> Iterator[Sheet]:
         first = size = 0
-        with self._open() as parquet:
+        with self._open(
+            [name for place, name in enumerate(self._columns) if place not in text]
+        ) as parquet:
             for batch in parquet.iter_batches(self._block_rows, columns=self._columns):
                 size += batch.nbytes
                 check_limit(self.name, "bytes unpacked", size)

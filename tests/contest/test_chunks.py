@@ -1,0 +1,70 @@
+import dataclasses
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from foldwise.contest import lines
+from foldwise.contest.load import read_test_chunks
+from foldwise.errors import InputError
+
+
+def table(rows, seed):
+    random = np.random.default_rng(seed)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 99, rows), "D")
+    return pd.DataFrame(
+        {
+            "id": [f"{row:04}" for row in range(rows)],
+            "size": np.where(random.random(rows) < 0.1, np.nan, random.normal(size=rows)),
+            "town": random.choice(["007", "Oslo", "", f"only {seed}"], rows),
+            "day": days.strftime("%d/%m/%Y"),
+            "seat": [f"{'AB'[row % 2]}/{row // 2}" for row in range(rows)],
+            "y": np.arange(rows) % 2,
+        }
+    )
+
+
+def dense(numbers):
+    return numbers.toarray() if sparse.issparse(numbers) else numbers
+
+
+@pytest.mark.parametrize("form", ["csv", "csv.gz", "parquet", "svm"])
+@pytest.mark.parametrize("rows", [7, 25, 500])
+def test_chunks_are_the_whole_file_in_pieces(tmp_path, load, monkeypatch, form, rows):
+    for name, frame in (("train", table(80, 0)), ("test", table(50, 1).drop(columns="y"))):
+        path = tmp_path / f"{name}.{form}"
+        if form == "svm":
+            path.write_text("".join(f"{n % 2} {n // 9 + 1}:{n}\n" for n in range(len(frame))))
+        else:
+            (frame.to_parquet if form == "parquet" else frame.to_csv)(path, index=False)
+    contest = load(tmp_path)
+    monkeypatch.setattr(lines, "BLOCK_SIZE", 150)
+    ids, tables = zip(*read_test_chunks(path, contest.schema, rows), strict=True)
+    assert [len(part) for part in tables] == [min(rows, 50 - row) for row in range(0, 50, rows)]
+    np.testing.assert_array_equal(np.concatenate(ids), contest.test_ids)
+    np.testing.assert_array_equal(np.vstack([part.codes for part in tables]), contest.test.codes)
+    numbers = np.vstack([dense(part.numbers) for part in tables])
+    np.testing.assert_array_equal(numbers, dense(contest.test.numbers))
+
+
+def test_the_first_chunk_comes_before_the_file_is_read(write, load, monkeypatch):
+    folder = write(train="a,y\n1,0\n2,1\n", new="a\n" + "1\n" * 500 + "x\n")
+    monkeypatch.setattr(lines, "BLOCK_SIZE", 100)
+    chunks = read_test_chunks(folder / "new.csv", load(folder).schema, 10)
+    assert len(next(chunks)[1]) == 10
+    with pytest.raises(InputError, match="line 502"):
+        list(chunks)
+
+
+@pytest.mark.parametrize("column", ["id", "town"])
+def test_a_missing_column_is_named(load, column):
+    schema = load(table(80, 0), {"test": table(5, 1)}).schema
+    with pytest.raises(InputError, match=f"lacks.*'{column}'"):
+        list(read_test_chunks(table(5, 1).drop(columns=column), schema, 10))
+
+
+def test_a_schema_is_plain_data(load):
+    plain = dataclasses.asdict(load(table(80, 0)).schema)
+    assert json.loads(json.dumps(plain)) == plain

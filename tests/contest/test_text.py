@@ -1,0 +1,172 @@
+"""Delimited files as people save them."""
+
+import csv
+import gzip
+import io
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from foldwise.contest import lines
+from foldwise.contest.limits import LIMITS
+from foldwise.contest.text import read_text_table
+from foldwise.errors import InputError
+
+CLEAN = 'id,size,town,y\n007,1.5,"Rome, Lazio",no\nNA,,Oslo,yes\n3,-2000.25,Oslo,no\n'
+SAVED = {
+    "bom": "\ufeff" + CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no last line break": CLEAN.rstrip(),
+    "title": "Towns, 2024\n\n" + CLEAN,
+    "padded title": "Towns,,,\n,,,\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n\n,,,\n  \n"),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "padding": 'id , size, town, y\n 007, 1.5 , "Rome, Lazio", no\nNA , , Oslo , yes\n'
+    "3, -2000.25, Oslo, no\n",
+    "tabs": "id\tsize\ttown\ty\n007\t1.5\tRome, Lazio\tno\nNA\t\tOslo\tyes\n3\t-2000.25\tOslo\tno",
+    "decimal commas": "id;size;town;y\n007;1,5;Rome, Lazio;no\nNA;;Oslo;yes\n3;-2.000,25;Oslo;no",
+    "thousands": CLEAN.replace("-2000.25", '"-2,000.25"'),
+    "letter case": CLEAN.replace("3,-2000.25,Oslo,no", "3,-2000.25,OSLO,No"),
+    "word for a blank": CLEAN.replace("NA,,", "NA,n/a,"),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_every_way_of_saving_gives_the_same_table(write, load, way):
+    contest = load(write(train=SAVED[way]))
+    assert contest.train_ids.tolist() == ["007", "NA", "3"]
+    np.testing.assert_array_equal(contest.train.numbers[:, 0], [1.5, np.nan, -2000.25])
+    assert contest.train.codes[:, 0].tolist() == [1, 0, 0]
+    assert contest.y.tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("a,y\n", "header but no rows"),
+        ("a,y\n1,0\n\n2\n3,1\n", "line 4: 1 cells"),
+        ("a,y\n1,0\n2,1,9\n3,1\n", "line 3: 3 cells"),
+        ('a,y\n1,0\n2,"1\n3,1\n', 'line 3: a " is not closed'),
+        ('y,a\n0,p\n1,"q\n0,r\n1,"s\n0,t\n', 'line 3: a " is not closed'),
+        ("a,y\n1,0\n2,1\n\nx,0\n4,1\n", "line 5, column 'a': 'x' is not a number"),
+        ("a,y\n1,0\ninf,1\n", "line 3, column 'a': the number is infinite"),
+        ("5,1.5,0\n7,2.5,1\n", "--no-header"),
+        ("a;y\n1,234;0\n2,500;1\n", "--decimal"),
+        ("a;y\n1.234;0\n999;1\n", "--decimal"),
+        ("名,y\n甲,0\n乙,1\n".encode("gbk"), "--encoding"),
+        ("a,y\n1,0\n2,1\n".encode("utf-16-le"), "--encoding"),
+        ("a y\n1 0\n2 1\n", "only one column"),
+    ],
+)
+def test_faults_are_named(write, load, content, message):
+    with pytest.raises(InputError, match=f"train.csv.*{message}"):
+        load(write(train=content))
+
+
+def test_options_settle_what_a_file_cannot_show(write, load):
+    gbk = write(train="名,y\n甲,0\n乙,1\n".encode("gbk"))
+    assert load(gbk, encoding="gbk").train.columns.levels == [["乙", "甲"]]
+    unclear = write(train="a;y\n1,234;0\n2,500;1\n")
+    assert load(unclear, decimal=",").train.numbers[:, 0].tolist() == [1.234, 2.5]
+    assert load(unclear, decimal=".").train.numbers[:, 0].tolist() == [1234, 2500]
+    headerless = write(train="5,1.5,0\n7,2.5,1\n")
+    assert load(headerless, header=False).train.numbers.tolist() == [[5, 1.5], [7, 2.5]]
+
+
+def test_columns_named_by_position_are_a_header(write, load):
+    contest = load(write(train="0,1,2,class\n5,6,7,a\n8,9,1,b\n"))
+    assert contest.train.columns.numbers == ["0", "1", "2"]
+
+
+def test_a_column_may_change_its_type_late(write, load, monkeypatch):
+    monkeypatch.setattr(lines, "BLOCK_SIZE", 64)
+    rows = [f"{row % 2},1,0{row % 3}" for row in range(40)]
+    rows += [f"{row % 2},300.5,k{row % 3}" for row in range(40)]
+    table = load(write(train="\n".join(["y,a,b", *rows]))).train
+    assert table.numbers[[0, -1], 0].tolist() == [1, 300.5]
+    assert table.columns.levels == [["00", "01", "02", "k0", "k1", "k2"]]
+
+
+def test_hexadecimal_codes_are_text(write, load):
+    table = load(write(train="y,a\n0,0x1F00\n1,0x2A00\n")).train
+    assert table.columns.levels == [["0x1F00", "0x2A00"]]
+
+
+def test_packed_and_parquet_files_read_alike(tmp_path):
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    with zipfile.ZipFile(tmp_path / "a.csv.zip", "w") as archive:
+        archive.writestr("a.csv", CLEAN)
+    pd.read_csv(io.StringIO(CLEAN), dtype={"id": str}, na_filter=False).to_parquet(
+        tmp_path / "a.pq"
+    )
+    for file in tmp_path.iterdir():
+        sheet = read_text_table(file)
+        assert sheet.text(0).tolist() == ["007", "NA", "3"]
+        assert sheet.text(1).tolist() == ["1.5", "", "-2000.25"]
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.zip", "a.parquet"])
+def test_a_damaged_file_is_named(tmp_path, name):
+    (tmp_path / name).write_bytes(gzip.compress(CLEAN.encode())[:30])
+    with pytest.raises(InputError, match=f"{name}: cannot be read"):
+        read_text_table(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("limit", "most"), [("rows", 2), ("columns", 3), ("classes", 1), ("bytes unpacked", 2000)]
+)
+def test_limits_are_kept(tmp_path, load, monkeypatch, limit, most):
+    (tmp_path / "train.csv.gz").write_bytes(gzip.compress(CLEAN.encode() + b"\n" * 5000))
+    monkeypatch.setitem(LIMITS, limit, most)
+    with pytest.raises(InputError, match=f"over the limit of {most:,} {limit}"):
+        load(tmp_path)
+
+
+CELLS = st.text(st.sampled_from("ab1. ,;\t\"\n'é中"), max_size=6).map(str.strip)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=150)
+@given(
+    rows=st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=12),
+    separator=st.sampled_from(",;\t"),
+    ending=st.sampled_from(["\n", "\r\n"]),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    block=st.sampled_from([40, 1 << 20]),
+)
+def test_what_a_csv_writer_wrote_is_read_back(
+    tmp_path_factory, rows, separator, ending, quoting, block
+):
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    rows = [(f"r{number}", *row) for number, row in enumerate(rows)]
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        writer = csv.writer(stream, delimiter=separator, lineterminator=ending, quoting=quoting)
+        writer.writerows([("id", "a", "b"), *rows])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lines, "BLOCK_SIZE", block)
+        sheet = read_text_table(path)
+    assert sheet.names == ["id", "a", "b"]
+    assert list(zip(*map(sheet.text, range(3)), strict=True)) == rows
+    last_line = 1 + len(rows) + sum(cell.count("\n") for row in rows[:-1] for cell in row)
+    assert sheet.where(len(rows) - 1).endswith(f"line {last_line}")
+
+
+PIECES = [*'01a,,,;"\n\n\n -.:', "id", "y", "1e999", "NA", "2024-01-31", "1/2/2024", "\xa0", "%"]
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@given(st.sampled_from(["", "a,y\n", "id,a,y\n"]), st.lists(st.sampled_from(PIECES), max_size=30))
+def test_any_text_loads_or_is_refused_with_a_message(tmp_path_factory, load, header, pieces):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_text(header + "".join(pieces), encoding="utf-8")
+    try:
+        contest = load(path)
+    except InputError as error:
+        assert "any.csv" in str(error)
+    else:
+        assert len(contest.train) == len(contest.y) == len(contest.train_ids)
