@@ -59,6 +59,7 @@ def test_every_way_of_saving_gives_the_same_table(write, load, way):
         ("5,1.5,0\n7,2.5,1\n", "--no-header"),
         ("a;y\n1,234;0\n2,500;1\n", "--decimal"),
         ("a;y\n1.234;0\n999;1\n", "--decimal"),
+        ('a,b,y\n1.234,"1,2",0\n2.125,"3,4",1\n', "--decimal"),
         ("名,y\n甲,0\n乙,1\n".encode("gbk"), "--encoding"),
         ("a,y\n1,0\n2,1\n".encode("utf-16-le"), "--encoding"),
         ("a y\n1 0\n2 1\n", "only one column"),

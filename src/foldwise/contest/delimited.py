@@ -51,13 +51,12 @@ class DelimitedReader(Reader):
         separator = self._layout.separator
         if self._decimal or (separator == "," and '"' not in self._head):
             return self._decimal or "."
-        rows = [(line, row) for line, row in records(self._head, separator)]
-        cells = pa.array(
-            {cell.strip() for line, row in rows if line >= self._first_line for cell in row},
-            pa.string(),
-        )
+        rows = (row for line, row in records(self._head, separator) if line >= self._first_line)
+        cells = pa.array({cell.strip() for row in rows for cell in row}, pa.string())
         mark = decimal_mark(cells)
-        if mark is None and separator == ";" and (unclear := is_ambiguous(cells, ".")).any():
+        # Semicolons hint at decimal commas, and commas at points: is 1.234 then a thousand?
+        doubtful = (separator, mark) in ((";", None), (",", ","))
+        if doubtful and (unclear := is_ambiguous(cells, ".")).any():
             raise unclear_decimal(self.name, min(cells.filter(unclear).to_pylist()))
         return mark
 

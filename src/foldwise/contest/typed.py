@@ -13,7 +13,7 @@ from foldwise.contest.sheet import CODED_TEXT, Reader, Sheet, as_strings
 from foldwise.contest.sources import File, open_bytes
 from foldwise.errors import InputError
 
-_BLOCK_CELLS = 1 << 22
+_BLOCK_CELLS = 1 << 20
 
 
 class TypedReader(Reader):
