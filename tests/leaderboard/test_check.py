@@ -179,3 +179,18 @@ def test_any_text_gets_a_verdict(tmp_path_factory, header, body, as_labels):
     rules = Rules(LABEL, IDS, "accuracy") if as_labels else Rules(PROBABILITY, IDS, "logloss")
     found, prediction = rules.read(path, "any")
     assert found.ok == (prediction is not None)
+
+
+@settings(seeded, max_examples=150)
+@given(st.sampled_from([LABEL, PROBABILITY, PER_CLASS]), st.data())
+def test_the_quick_way_and_the_long_way_agree(tmp_path_factory, shape, data):
+    cell = st.sampled_from([*"0101010101", "0.5", "1e-3", " 1", "1.0", "", "nan", "2", "-0.1"])
+    rows = [
+        [id_, *(data.draw(cell) for _ in shape.columns)] for id_ in data.draw(st.permutations(IDS))
+    ]
+    end = data.draw(st.sampled_from(["\n", "\r\n", "\n\n"]))
+    path = tmp_path_factory.getbasetemp() / "both.csv"
+    path.write_text(end.join(map(",".join, [shape.header, *rows])))
+    rules = Rules(shape, IDS, "accuracy" if shape is LABEL else "logloss")
+    quick, long = (rules.read(path, "both", encoding) for encoding in ("utf-8", "ascii"))
+    assert quick[0] == long[0] and np.array_equal(quick[1], long[1])

@@ -10,7 +10,8 @@ import click
 from foldwise.errors import InputError
 from foldwise.options import Settings
 
-_READING = ("target", "id", "positive", "encoding")
+_ANSWERS = ("metric", "target", "id", "positive", "encoding")
+_TABLES = (*_ANSWERS, "categorical", "numeric", "drop", "header", "decimal", "day_first")
 
 _runs_folder = click.option(
     "--out", type=Path, default="submission", show_default=True, help="Where runs are written."
@@ -34,10 +35,11 @@ def _settings(*names: str) -> Callable[[click.Command], click.Command]:
     def add(command: click.Command) -> click.Command:
         for setting in fields(Settings):
             if setting.name in names:
-                option, flag = setting.metadata["option"], f"--{setting.name}"
-                flag += f"/--no-{setting.name}" if option.kind is bool else ""
+                option, word = setting.metadata["option"], setting.name.replace("_", "-")
+                flag = f"--{word}/--no-{word}" if option.kind is bool else f"--{word}"
                 kind = click.Choice(option.choices) if option.choices else option.kind
-                command.params += [click.Option([flag], type=kind, default=None, help=option.help)]
+                rules = {"type": kind, "multiple": option.many, "default": None}
+                command.params.append(click.Option([flag], help=option.help, **rules))
         return command
 
     return add
@@ -49,7 +51,7 @@ def _say(note: str) -> None:
     click.echo(printable(note), err=True)
 
 
-@_settings("metric", *_READING, "seed")
+@_settings(*_ANSWERS, "seed")
 @click.command()
 @click.argument("entries", metavar="ENTRY...", type=Path, nargs=-1, required=True)
 @click.option("--solution", type=Path, required=True, help="The file of answers.")
@@ -79,7 +81,7 @@ def score(
         raise InputError("\n".join([f"invalid entries: {len(invalid)} of {len(board)}.", *reasons]))
 
 
-@_settings("metric", *_READING, "train", "test", "labels", "sample", "form", "header", "decimal")
+@_settings(*_TABLES, "train", "test", "labels", "sample", "form")
 @click.command()
 @click.argument("entry", type=Path)
 @click.option("--contest", metavar="DIR", type=Path, required=True, help="The contest's folder.")
@@ -95,7 +97,7 @@ def check(entry: Path, contest: Path, **options: Any) -> None:
     click.echo(f"{entry} is valid{', with warnings' if verdict.warnings else ''}.")
 
 
-@_settings("metric", *_READING, "header", "decimal", "seed")
+@_settings(*_TABLES, "seed")
 @click.command()
 @click.argument("train", type=Path)
 @click.option("--out", metavar="DIR", type=Path, required=True, help="The folder to create.")

@@ -11,6 +11,7 @@ from foldwise.contest.shape import EntryShape
 from foldwise.contest.text import Source, read_text_table
 from foldwise.errors import InputError
 from foldwise.leaderboard.entry import EntryFile
+from foldwise.leaderboard.flawless import read_flawless
 from foldwise.validation.metrics import METRICS
 
 FAR = 0.25  # the share of rows that would have to change class to match training
@@ -46,6 +47,20 @@ class Rules:
 
         With `lenient`, a file that is clear in meaning but not saved as Kaggle wants only warns.
         """
+        verdict, prediction = Verdict(), None
+        if isinstance(entry, Path) and encoding == "utf-8":
+            prediction = read_flawless(entry, self.shape, self.ids)
+        if prediction is None:
+            verdict, prediction = self._examine(entry, name, encoding, lenient)
+        if prediction is not None:
+            if self.metric.wants_labels and prediction.ndim == 2:
+                prediction = prediction.argmax(1)
+            verdict.warnings.extend(f"{name}: {doubt}" for doubt in self._doubts(prediction))
+        return verdict, prediction
+
+    def _examine(
+        self, entry: Source, name: str, encoding: str, lenient: bool
+    ) -> tuple[Verdict, np.ndarray | None]:
         try:
             file = EntryFile(read_text_table(entry, encoding, name=name), self.shape)
         except InputError as error:
@@ -60,14 +75,8 @@ class Rules:
         prediction = file.labels() if is_label else file.probabilities(self.metric.name)
         if not file.errors:
             file.inspect_saved_form(entry)
-        errors = file.errors + ([] if lenient else file.flaws)
-        warnings = file.warnings + (file.flaws if lenient else [])
-        if errors:
-            return Verdict(errors, warnings), None
-        if self.metric.wants_labels and not is_label:
-            prediction = prediction.argmax(1)
-        warnings += [f"{name}: {doubt}" for doubt in self._doubts(prediction)]
-        return Verdict([], warnings), prediction if rows is None else prediction[rows]
+        (file.warnings if lenient else file.errors).extend(file.flaws)
+        return Verdict(file.errors, file.warnings), None if file.errors else prediction[rows]
 
     def _doubts(self, prediction: np.ndarray) -> list[str]:
         labels, title = self.shape.labels, self.metric.title

@@ -39,7 +39,7 @@ def board_as_text(board: "Leaderboard") -> str:
     text = []
     if ranked:
         direction = "higher" if metric.higher_is_better else "lower"
-        text = [f"{final}: {metric.title}, {direction} is better"]
+        text = [f"Ranked by {'Private ' * board.divided}{metric.title}; {direction} is better"]
         text += _table(header, [cells for _, cells in lines])
     invalid = [f"Invalid: {error}" for standing in board for error in standing.errors]
     return "\n".join([*text, *map(printable, invalid)])

@@ -54,16 +54,14 @@ class EntryFile:
             return list(range(len(names))) if len(names) == len(header) == 2 else []
         return places
 
-    def rows_of(self, wanted: pa.Array) -> np.ndarray | None:
-        """The entry's row for each wanted id; None if it is in that order, or has wrong ids."""
+    def rows_of(self, wanted: pa.Array) -> np.ndarray | slice | None:
+        """The entry's row for each wanted id, or None if its ids are wrong."""
         place = self.places[0]
-        if self._sheet.table.column(place).equals(pa.chunked_array([wanted])):
-            return None
         ids = self._strings(place)
-        rows = pc.index_in(wanted, ids)
-        if len(ids) == len(wanted) and not rows.null_count:
-            return np.asarray(rows)
-        text, missing = pd.Series(ids.to_pandas()), wanted.filter(rows.is_null()).to_pylist()
+        if (rows := matching_rows(ids, wanted)) is not None:
+            return rows
+        text = pd.Series(ids.to_pandas())
+        missing = wanted.filter(pc.invert(pc.is_in(wanted, ids))).to_pylist()
         if cause := _slip(text, pd.Series(wanted.to_pandas())):
             self.errors.append(f"{self._name}: {cause}. Copy the ids from the test file, as text.")
             return None
@@ -105,7 +103,6 @@ class EntryFile:
         return np.asarray(classes[column.rows])
 
     def probabilities(self, metric: str) -> np.ndarray:
-        """(rows, classes), followed by the columns of any classes that training never saw."""
         single = self._shape.kind == "probability"
         columns = []
         for place in self.places[1:]:
@@ -115,11 +112,7 @@ class EntryFile:
             findings = self.warnings if metric == "auc" else self.errors
             self._fault(place, outside, "is not a probability. Keep it from 0 to 1", findings)
             columns.append(numbers)
-        if single:
-            return np.column_stack([1 - columns[0], columns[0]])
-        classes = np.array(self._shape.column_classes or range(len(columns)))
-        order = np.argsort(np.where(classes < 0, np.inf, classes), kind="stable")
-        table = np.column_stack([columns[column] for column in order])
+        table = in_class_order(columns, self._shape)
         if metric != "auc":
             cause = "has no probability above 0. Give it one"
             self._fault(self.places[0], (table == 0).all(axis=1), cause)
@@ -185,6 +178,23 @@ class EntryFile:
             more = f" ({others:,} more like it)" if others else ""
             message = f"{self._sheet.where(row, place)}: {value!r} {cause}{more}."
             (self.errors if findings is None else findings).append(message)
+
+
+def matching_rows(ids: pa.Array, wanted: pa.Array) -> np.ndarray | slice | None:
+    """What puts `ids` in the order of `wanted`, or None unless it has each of them once."""
+    if ids.equals(wanted):
+        return slice(None)
+    rows = pc.index_in(wanted, ids)
+    return None if len(ids) != len(wanted) or rows.null_count else np.asarray(rows)
+
+
+def in_class_order(columns: list[np.ndarray], shape: EntryShape) -> np.ndarray:
+    """(rows, classes), followed by the columns of any classes that training never saw."""
+    if shape.kind == "probability":
+        return np.column_stack([1 - columns[0], columns[0]])
+    classes = np.array(shape.column_classes or range(len(columns)))
+    order = np.argsort(np.where(classes < 0, np.inf, classes), kind="stable")
+    return np.column_stack([columns[column] for column in order])
 
 
 def _slip(ids: pd.Series, wanted: pd.Series) -> str | None:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,9 @@ from threadpoolctl import threadpool_limits
 from foldwise.contest.text import Source
 from foldwise.leaderboard.solution import Solution
 from foldwise.validation.uncertainty import Bootstrap, interval, within_noise
+
+Named = Sequence[tuple[str, Source]]
+_BATCH = 16  # entries that share one product with the resamples
 
 
 @dataclass(frozen=True)
@@ -54,58 +57,60 @@ class Leaderboard(Sequence[Standing]):
 
 
 class _Scored(NamedTuple):
-    name: str
-    public: float
-    final: float
+    standing: Standing
     resampled: np.ndarray
-    warnings: list[str]
 
 
-def rank(
-    entries: Sequence[tuple[str, Source]], solution: Solution, encoding: str, seed: int
-) -> list[Standing]:
+def rank(entries: Named, solution: Solution, encoding: str, seed: int) -> list[Standing]:
     """Ties go to the entry that comes first in `entries`."""
-    metric, y = solution.rules.metric, solution.y
-    final = solution.private if len(solution.private) else solution.public
-    bootstrap, public_y = Bootstrap(metric, y[final], seed), y[solution.public]
-
-    def judge(named: tuple[str, Source]) -> _Scored | Standing:
-        name, entry = named
-        verdict, prediction = solution.read(entry, name, encoding)
-        if prediction is None:
-            return Standing(name, errors=verdict.errors, warnings=verdict.warnings)
-        public = metric(public_y, prediction[solution.public])
-        return _Scored(name, public, *bootstrap.scores(prediction[final]), verdict.warnings)
-
+    metric = solution.rules.metric
+    bootstrap = Bootstrap(metric, solution.y[solution.final], seed)
+    batches = [entries[start : start + _BATCH] for start in range(0, len(entries), _BATCH)]
     with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        judged = list(pool.map(judge, entries))
-    valid = [entry for entry in judged if isinstance(entry, _Scored)]
+        judged = list(pool.map(lambda batch: _judge(batch, solution, encoding, bootstrap), batches))
+    valid = [entry for scored, _ in judged for entry in scored]
 
-    sign = -1 if metric.higher_is_better else 1
-    order = np.argsort([sign * entry.final for entry in valid], kind="stable")
-    public_places = np.argsort([sign * entry.public for entry in valid], kind="stable").argsort()
+    def best_first(scores: list[float | None]) -> np.ndarray:
+        sign = -1 if metric.higher_is_better else 1
+        return np.argsort(sign * np.array(scores, float), kind="stable")
+
+    order = best_first([entry.standing.final for entry in valid])
+    by_public = best_first([entry.standing.public for entry in valid])
+    public_places = (by_public if solution.divided else order).argsort().tolist()
     standings = []
     for place, index in enumerate(order):
-        entry, best, above = valid[index], valid[order[0]], valid[order[place - 1]]
-        low, high = interval(entry.resampled)
-        public_place = int(public_places[index]) if len(solution.public) else place
+        standing, resampled = valid[index]
+        best, above = valid[order[0]].resampled, valid[order[place - 1]].resampled
         standings.append(
-            Standing(
-                entry.name,
-                public=entry.public if len(solution.public) else None,
-                private=entry.final if len(solution.private) else None,
+            replace(
+                standing,
                 rank=place + 1,
-                public_rank=public_place + 1,
-                change=public_place - place,
-                low=low,
-                high=high,
-                within_noise_of_best=within_noise(entry.resampled, best.resampled)
-                if place
-                else None,
-                within_noise_of_above=within_noise(entry.resampled, above.resampled)
-                if place
-                else None,
-                warnings=entry.warnings,
+                public_rank=public_places[index] + 1,
+                change=public_places[index] - place,
+                within_noise_of_best=within_noise(resampled, best) if place else None,
+                within_noise_of_above=within_noise(resampled, above) if place else None,
             )
         )
-    return standings + [entry for entry in judged if isinstance(entry, Standing)]
+    return standings + [standing for _, invalid in judged for standing in invalid]
+
+
+def _judge(
+    entries: Named, solution: Solution, encoding: str, bootstrap: Bootstrap
+) -> tuple[list[_Scored], list[Standing]]:
+    """The valid entries with their scores, and the invalid ones."""
+    metric, public_y = solution.rules.metric, solution.y[solution.public]
+    valid, invalid, tallies = [], [], []
+    for name, entry in entries:
+        verdict, prediction = solution.read(entry, name, encoding)
+        if prediction is None:
+            invalid.append(Standing(name, errors=verdict.errors, warnings=verdict.warnings))
+            continue
+        public = metric(public_y, prediction[solution.public]) if len(public_y) else None
+        valid.append(Standing(name, public, warnings=verdict.warnings))
+        tallies.append(bootstrap.tally(prediction[solution.final]))
+    scored = []
+    for standing, (final, resampled) in zip(valid, bootstrap.scores(tallies), strict=True):
+        low, high = interval(resampled)
+        private = final if len(solution.private) else None
+        scored.append(_Scored(replace(standing, private=private, low=low, high=high), resampled))
+    return scored, invalid

@@ -30,6 +30,7 @@ class Solution:
         sheet = read_text_table(source, settings.encoding, name="the solution")
         usage = sheet.reader.find("Usage")
         self.public, self.private = _parts(sheet, usage)
+        self.final = self.private if len(self.private) else self.public
         self.divided = usage is not None and len(self.public) > 0 and len(self.private) > 0
         id_place, places = _columns(sheet, usage, settings)
         self._ids = read_ids(sheet, id_place)

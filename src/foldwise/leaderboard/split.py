@@ -9,14 +9,17 @@ import pandas as pd
 from scipy import sparse
 
 from foldwise.contest import ids
-from foldwise.contest.config import resolve_settings
+from foldwise.contest.config import CONFIG_NAME, resolve_settings
 from foldwise.contest.labels import Labels
+from foldwise.contest.load import load_contest
 from foldwise.contest.sample import own_shape
-from foldwise.contest.sheet import Sheet, listed, numbered
+from foldwise.contest.shape import EntryShape
+from foldwise.contest.sheet import Reader, Sheet, listed, numbered
 from foldwise.contest.target import target_in_column
 from foldwise.contest.text import open_table
 from foldwise.errors import InputError
 from foldwise.leaderboard.folders import new_folder
+from foldwise.options import Settings
 from foldwise.validation.folds import holdout_rows
 from foldwise.validation.metrics import METRICS
 
@@ -31,73 +34,49 @@ def split(
     if source.is_dir():
         raise InputError(f"{source}: is a folder. Name the labelled file in it.")
     settings = resolve_settings(source, options)
-    reader = open_table(source, settings.encoding, settings.header, settings.decimal)
-    sheet = reader.read(range(len(reader.names)))
-    found = target_in_column(sheet, [], None, settings)
-    target, labels = found.place, found.labels
-    assert target is not None
-    metric = settings.metric or "accuracy"
-    train, test, private = _draw(labels, test_share, metric, settings.seed, reader.name)
-
-    id_places = _id_places(sheet, target, settings.id)
-    target_name = reader.names[target] if reader.has_header else "label"
-    id_name = (id_places and reader.has_header and reader.names[id_places[0]]) or "id"
-    features = [place for place in range(len(reader.names)) if place not in (target, *id_places)]
-    if not features and sheet.matrix is None:
-        raise InputError(
-            f"{reader.name}: has no column to predict from. Give a file with features."
-        )
-    # A feature that is called as the id or the target gives way.
-    id_name, target_name, *names = numbered(
-        [id_name, target_name, *(reader.names[p] for p in features)]
-    )
-    if keep_ids and id_places:
-        row_ids = ids.read_ids(sheet, id_places[0])
-        ids.check_unique(row_ids, reader)
-    else:
-        row_ids = np.empty(len(sheet), object)
-        row_ids[np.concatenate([train, test])] = ids.counted_ids(0, len(sheet))
-    answers = np.array(labels.classes, object)[labels.y]
-
-    config = {"metric": metric}
-    if len(labels.classes) == 2:
-        config["positive"] = labels.classes[1]
     with new_folder(out) as folder:
+        load_contest(source, settings)  # a bad cell is named by its line here, not in the copy
+        reader = open_table(source, settings.encoding, settings.header, settings.decimal)
+        sheet = reader.read(range(len(reader.names)))
+        target = target_in_column(sheet, [], None, settings)
+        labels, metric = target.labels, settings.metric or "accuracy"
+        train, test, private = _draw(labels, test_share, metric, settings.seed, reader.name)
+
+        id_places = _id_places(sheet, target.place or 0, settings)
+        header, features = _names(reader, target.place or 0, id_places, settings)
+        if keep_ids and id_places:
+            row_ids = sheet.text(id_places[0])
+        else:
+            row_ids = np.empty(len(sheet), object)
+            row_ids[np.concatenate([train, test])] = ids.counted_ids(0, len(sheet))
+        answers = np.array(labels.classes, object)[labels.y]
+
+        config: dict[str, Any] = {"metric": metric}
+        config["positive"] = labels.classes[1] if len(labels.classes) == 2 else None
         if sheet.matrix is None:
-            config |= {"id": id_name, "target": target_name}
-            config |= {"decimal": ","} if reader.decimal == "," else {}
-            cells = {name: sheet.text(place) for name, place in zip(names, features, strict=True)}
-            table = pd.DataFrame({id_name: row_ids, **cells, target_name: answers}, dtype=object)
+            config |= {"id": header[0], "target": header[1], **_hints(reader, features, settings)}
+            cells = {name: sheet.text(place) for place, name in features.items()}
+            table = pd.DataFrame({header[0]: row_ids, **cells, header[1]: answers}, dtype=object)
             _write_csv(folder / "train.csv", table.iloc[train])
             _write_csv(folder / "test.csv", table.iloc[test, :-1])
         else:
             _write_libsvm(folder / "train.libsvm", sheet.matrix[train], answers[train])
             _write_libsvm(folder / "test.libsvm", sheet.matrix[test], np.full(len(test), "0"))
-        usage = np.where(private, "Private", "Public")
-        solution = {id_name: row_ids[test], target_name: answers[test], "Usage": usage}
-        _write_csv(folder / "solution.csv", pd.DataFrame(solution))
-        shares = np.bincount(labels.y[train]) / len(train)
-        with (folder / "sample_submission.csv").open("wb") as stream:
-            own_shape([id_name, target_name], labels.classes, metric).write(
-                stream,
-                row_ids[test],
-                np.tile(shares, (len(test), 1)),
-                np.full(len(test), shares.argmax()),
-            )
-        lines = [
-            f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in config.items()
-        ]
-        (folder / "contest.toml").write_text("".join(lines), "utf-8")
+        solution = pd.DataFrame({header[0]: row_ids[test], header[1]: answers[test]})
+        solution["Usage"] = np.where(private, "Private", "Public")
+        _write_csv(folder / "solution.csv", solution)
+        shape = own_shape(header, labels.classes, metric)
+        _write_sample(folder / "sample_submission.csv", shape, row_ids[test], labels.y[train])
+        _write_toml(folder / CONFIG_NAME, config)
 
-    positive = f", positive class {config['positive']!r}" if "positive" in config else ""
-    replaced = [reader.names[place] for place in id_places[keep_ids:]]
-    return [
+    positive = f", positive class {config['positive']!r}" if config["positive"] else ""
+    lines = [
         f"{out}: {len(train):,} training rows, {(~private).sum():,} Public and {private.sum():,} "
-        f"Private test rows; target {target_name!r}{positive}; metric {metric}.",
-        *[f"The old ids in {listed(replaced)} are gone, as ids can give labels away."]
-        * bool(replaced),
-        f"Keep {out / 'solution.csv'} from the entrants.",
+        f"Private test rows; target {header[1]!r}{positive}; metric {metric}."
     ]
+    if gone := [reader.names[place] for place in id_places[keep_ids:]]:
+        lines.append(f"The old ids in {listed(gone)} are left out, as ids can give labels away.")
+    return [*lines, f"Keep {out / 'solution.csv'} from the entrants."]
 
 
 def _draw(
@@ -121,14 +100,53 @@ def _draw(
     return train, test, private
 
 
-def _id_places(sheet: Sheet, target: int, name: str | None) -> list[int]:
+def _id_places(sheet: Sheet, target: int, settings: Settings) -> list[int]:
     """The id column, then any other that could tell a row's place in the file."""
     if sheet.matrix is not None:
         return []
-    first = sheet.reader.require(name, "--id") if name else ids.find_id(sheet, [], [target])
-    others = [place for place in ids.id_places(sheet.reader) if place not in (first, target)]
+    taken = {target, *sheet.reader.places([*settings.numeric, *settings.categorical])}
+    first = ids.find_id(sheet, [settings.id] if settings.id else [], taken)
+    others = [place for place in ids.id_places(sheet.reader) if place not in {first, *taken}]
     unique = [place for place in others if ids.looks_like_ids(sheet, place)]
     return unique if first is None else [first, *unique]
+
+
+def _names(
+    reader: Reader, target: int, id_places: list[int], settings: Settings
+) -> tuple[list[str], dict[int, str]]:
+    """An entry's header, and each feature's name by its place. No name repeats."""
+    header = ["id", "label"]
+    if reader.has_header:
+        header = [(id_places and reader.names[id_places[0]]) or "id", reader.names[target]]
+    left_out = {target, *id_places, *reader.places(settings.drop)}
+    places = [place for place in range(len(reader.names)) if place not in left_out]
+    names = numbered([*header, *(reader.names[place] for place in places)])
+    return names[:2], dict(zip(places, names[2:], strict=True))
+
+
+def _hints(reader: Reader, features: dict[int, str], settings: Settings) -> dict[str, Any]:
+    """What the options or the whole file made clear, and a part of it might not."""
+    hints: dict[str, Any] = {"day_first": settings.day_first}
+    hints["decimal"] = settings.decimal or ("," if reader.decimal == "," else None)
+    for kind in ("categorical", "numeric"):
+        places = reader.places(getattr(settings, kind))
+        hints[kind] = [name for place, name in features.items() if place in places] or None
+    return hints
+
+
+def _write_toml(path: Path, config: dict[str, Any]) -> None:
+    """JSON's strings, lists and booleans are TOML's too."""
+    given = {key: value for key, value in config.items() if value is not None}
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in given.items()]
+    path.write_text("".join(lines), "utf-8")
+
+
+def _write_sample(path: Path, shape: EntryShape, test_ids: np.ndarray, y: np.ndarray) -> None:
+    """The classes' shares, or the commonest class after a row that shows each one's spelling."""
+    shares, rows = np.bincount(y) / len(y), len(test_ids)
+    labels = np.where(np.arange(rows) < len(shares), np.arange(rows), shares.argmax())
+    with path.open("wb") as stream:
+        shape.write(stream, test_ids, np.tile(shares, (rows, 1)), labels)
 
 
 def _write_csv(path: Path, table: pd.DataFrame) -> None:

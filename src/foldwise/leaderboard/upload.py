@@ -69,7 +69,7 @@ def upload(
             keep(status="pending", ref=ref)
         say(f"Kaggle has it as submission {record['ref']}. Waiting for its score.")
         score, fault = kaggle.outcome(record["ref"])
-    except (RunError, KeyboardInterrupt) as error:
+    except (RunError, OSError, KeyboardInterrupt) as error:
         _advise(error, record, recorded=run is not None)
         raise
     if fault:

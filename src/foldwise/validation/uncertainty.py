@@ -5,7 +5,7 @@ independent as rows, so the spread is the same, but a resample costs the same at
 With no more rows than blocks this is the ordinary bootstrap.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from foldwise.validation.metrics import Metric
 BLOCKS = 1000
 RESAMPLES = 1000
 LEVEL = 0.95
+ROUNDING = 1e-12  # equal entries can differ by this much, as sums are taken in any order
 
 
 class Bootstrap:
@@ -29,11 +30,19 @@ class Bootstrap:
         counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
         self._weights = counts.astype(float)
 
-    def scores(self, prediction: np.ndarray) -> tuple[float, np.ndarray]:
-        """The score on all the rows, and on each resample."""
-        sums = self._metric.tally(self._y, np.asarray(prediction), self._block)
-        resampled = np.tensordot(self._weights, sums, axes=1)
-        return float(self._metric.formula(sums.sum(0))), self._metric.formula(resampled)
+    def tally(self, prediction: np.ndarray) -> np.ndarray:
+        """The metric's sums in each block: all that `scores` needs of a prediction."""
+        return self._metric.tally(self._y, np.asarray(prediction), self._block)
+
+    def scores(self, tallies: Sequence[np.ndarray]) -> Iterator[tuple[float, np.ndarray]]:
+        """Each entry's score on all the rows, and on each resample. One product serves them all."""
+        if not tallies:
+            return
+        columns = [sums.reshape(len(sums), -1).T for sums in tallies]
+        products = np.split(np.vstack(columns) @ self._weights.T, np.cumsum([*map(len, columns)]))
+        for sums, product in zip(tallies, products, strict=False):
+            resampled = np.moveaxis(product.reshape(*sums.shape[1:], RESAMPLES), -1, 0)
+            yield float(self._metric.formula(sums.sum(0))), self._metric.formula(resampled)
 
 
 def resampled_scores(
@@ -41,19 +50,20 @@ def resampled_scores(
 ) -> np.ndarray:
     """(entries, resamples). All entries meet the same resamples, so differences are paired."""
     bootstrap = Bootstrap(metric, y, seed)
-    return np.array([bootstrap.scores(prediction)[1] for prediction in predictions])
+    tallies = [bootstrap.tally(prediction) for prediction in predictions]
+    return np.array([resampled for _, resampled in bootstrap.scores(tallies)])
 
 
 def interval(scores: np.ndarray) -> tuple[float, float]:
     """The central 95% of one entry's resampled scores, or of two entries' differences."""
-    defined = scores[~np.isnan(scores)]
+    defined = np.sort(scores[~np.isnan(scores)])
     if len(defined) == 0:
         return float("nan"), float("nan")
-    low, high = np.quantile(defined, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
-    return float(low), float(high)
+    tail = int(len(defined) * (1 - LEVEL) / 2)
+    return float(defined[tail]), float(defined[-1 - tail])
 
 
 def within_noise(scores: np.ndarray, others: np.ndarray) -> bool:
     """Whether luck could explain the gap between two entries' resampled scores."""
     low, high = interval(scores - others)
-    return not (low > 0 or high < 0)
+    return not (low > ROUNDING or high < -ROUNDING)
