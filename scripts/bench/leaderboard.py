@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import accuracy_score
+from sklearn.metrics import accuracy_score, roc_auc_score
 
 import foldwise
 from foldwise.validation.uncertainty import BLOCKS, RESAMPLES
@@ -17,6 +17,7 @@ from foldwise.validation.uncertainty import BLOCKS, RESAMPLES
 CENSUS = Path(__file__).resolve().parents[2] / "data" / "census"
 SOLUTION = CENSUS / "solution.csv"
 ENTRIES = 500
+FORECASTS = 50
 PEER = "pandas + scikit-learn"
 
 
@@ -32,10 +33,16 @@ def rows() -> list[dict[str, Any]]:
         check, verdict = best_time(lambda: foldwise.check(paths[0], CENSUS), 5)
         peer_check_time, valid = best_time(lambda: peer_check(paths[0]), 5)
         assert verdict.ok and valid
+        paths = write_forecasts(Path(folder))
+        auc, board = best_time(lambda: foldwise.score(paths, SOLUTION, "auc"), 2)
+        peer_auc, scores = best_time(lambda: peer_aucs(paths), 2)
+        np.testing.assert_allclose(board[0].private, max(private for _, private in scores))
     same = "both check ids and labels, and give intervals and paired gaps"
+    less = "the peer gives no intervals or gaps"
     measured = [
         (f"rank {ENTRIES} entries", ours, full, same),
-        (f"rank {ENTRIES} entries, plain loop", ours, plain, "the peer gives no intervals or gaps"),
+        (f"rank {ENTRIES} entries, plain loop", ours, plain, less),
+        (f"rank {FORECASTS} entries by AUC, plain loop", auc, peer_auc, less),
         ("score one entry", one, peer_one, same),
         ("check one entry", check, peer_check_time, "the peer is told the columns and labels"),
     ]
@@ -56,11 +63,30 @@ def write_entries(folder: Path) -> list[Path]:
     return paths
 
 
-def peer_labels(path: Path, ids: pd.Index) -> np.ndarray:
+def write_forecasts(folder: Path) -> list[Path]:
+    solution, rng = pd.read_csv(SOLUTION, index_col="id"), np.random.default_rng(0)
+    paths = [folder / f"forecast-{number:03d}.csv" for number in range(FORECASTS)]
+    for path in paths:
+        (0.3 * solution["label"] + 0.7 * rng.random(len(solution))).round(9).to_csv(path)
+    return paths
+
+
+def peer_aucs(paths: list[Path]) -> list[list[float]]:
+    solution = pd.read_csv(SOLUTION, index_col="id", engine="pyarrow")
+    y, public = solution["label"].to_numpy(), (solution["Usage"] == "Public").to_numpy()
+    forecasts = (peer_column(path, solution.index) for path in paths)
+    return [[roc_auc_score(y[part], p[part]) for part in (public, ~public)] for p in forecasts]
+
+
+def peer_column(path: Path, ids: pd.Index) -> np.ndarray:
     """Ids are read as integers, which is faster than the text that Kaggle compares."""
     entry = pd.read_csv(path, engine="pyarrow")
     assert list(entry) == ["id", "label"] and len(entry) == len(ids)
-    labels = entry.set_index("id")["label"].reindex(ids).to_numpy()
+    return entry.set_index("id")["label"].reindex(ids).to_numpy()
+
+
+def peer_labels(path: Path, ids: pd.Index) -> np.ndarray:
+    labels = peer_column(path, ids)
     assert np.isin(labels, (0, 1)).all()
     return labels
 

@@ -60,6 +60,8 @@ def test_valid_entries_pass_silently(verdict, text):
         ("id,label/1,1/2,0/3,1", "shifted by +1"),
         ("id,label/0.0,1/1.0,0/2.0,1", "ids such as '0.0'"),
         ("id,label/0,1/1,/2,1", "line 3, column 'label': '' is blank"),
+        ("id,label/0,1/1,2/2,1/", "'2' is an unknown label"),
+        ("id,label/0,1/1,0/3,1/", "'3' is an extra id"),
         ("id,label/0,1/1,inf/2,1", "is infinite"),
         ("id,label/0,1/1,[0]/2,[1]", "line 3, column 'label': '[0]' is an unknown label"),
         ("id,label/0,0.9/1,0.2/2,1", "'0.9' is a probability, but labels are wanted"),
@@ -190,7 +192,7 @@ def test_the_quick_way_and_the_long_way_agree(tmp_path_factory, shape, data):
     ]
     end = data.draw(st.sampled_from(["\n", "\r\n", "\n\n"]))
     path = tmp_path_factory.getbasetemp() / "both.csv"
-    path.write_text(end.join(map(",".join, [shape.header, *rows])))
+    path.write_text(end.join(map(",".join, [shape.header, *rows, []])))
     rules = Rules(shape, IDS, "accuracy" if shape is LABEL else "logloss")
     quick, long = (rules.read(path, "both", encoding) for encoding in ("utf-8", "ascii"))
     assert quick[0] == long[0] and np.array_equal(quick[1], long[1])

@@ -11,7 +11,7 @@ from foldwise.contest.shape import EntryShape
 from foldwise.contest.text import Source, read_text_table
 from foldwise.errors import InputError
 from foldwise.leaderboard.entry import EntryFile
-from foldwise.leaderboard.flawless import read_flawless
+from foldwise.leaderboard.flawless import FlawlessReader
 from foldwise.validation.metrics import METRICS
 
 FAR = 0.25  # the share of rows that would have to change class to match training
@@ -39,6 +39,7 @@ class Rules:
     ) -> None:
         self.shape, self.ids = shape, pa.array(ids, pa.string())
         self.metric, self.class_shares = METRICS[metric], class_shares
+        self._flawless = FlawlessReader(shape, self.ids)
 
     def read(
         self, entry: Source, name: str, encoding: str = "utf-8", lenient: bool = False
@@ -49,7 +50,7 @@ class Rules:
         """
         verdict, prediction = Verdict(), None
         if isinstance(entry, Path) and encoding == "utf-8":
-            prediction = read_flawless(entry, self.shape, self.ids)
+            prediction = self._flawless.read(entry)
         if prediction is None:
             verdict, prediction = self._examine(entry, name, encoding, lenient)
         if prediction is not None:

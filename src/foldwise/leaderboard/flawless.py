@@ -1,5 +1,7 @@
 """The quick way through for an entry with nothing to report, which most entries are."""
 
+import io
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +15,40 @@ from foldwise.leaderboard.entry import in_class_order, matching_rows
 _LARGEST = 1 << 28  # a larger file goes the long way, which enforces the limits
 
 
-def read_flawless(path: Path, shape: EntryShape, ids: pa.Array) -> np.ndarray | None:
-    """The prediction in the order of `ids`, or None if anything at all needs a closer look."""
-    try:
-        if path.suffix != ".csv" or not path.is_file() or path.stat().st_size > _LARGEST:
+class FlawlessReader:
+    def __init__(self, shape: EntryShape, ids: pa.Array) -> None:
+        self._shape, self._ids = shape, ids
+        self._marks = "".join(shape.labels).encode()
+        self._blank = np.empty(0, np.uint8)
+        if shape.kind == "label" and all(len(label.encode()) == 1 for label in shape.labels):
+            stream, first = io.BytesIO(), np.zeros(len(ids), int)
+            shape.write(stream, np.asarray(ids), np.empty(0), first)
+            if b'"' not in stream.getvalue():
+                self._blank = np.frombuffer(stream.getvalue(), np.uint8)
+        self._slots = np.flatnonzero(self._blank == ord("\n"))[1:] - 1
+
+    def read(self, path: Path) -> np.ndarray | None:
+        """The prediction in the contest's order, or None if anything needs a closer look."""
+        with suppress(OSError, ValueError):
+            if path.suffix == ".csv" and path.is_file() and path.stat().st_size <= _LARGEST:
+                data = path.read_bytes()
+                labels = self._compare(data)
+                return self._parse(data) if labels is None else labels
+        return None
+
+    def _compare(self, data: bytes) -> np.ndarray | None:
+        """With labels of one character, entries in order differ only in each row's last byte."""
+        if not 0 < len(data) == len(self._blank):
             return None
-        data = path.read_bytes()
+        text = np.frombuffer(data, np.uint8).copy()
+        classes = np.full(256, -1)
+        classes[list(self._marks)] = range(len(self._marks))
+        labels = classes.take(text[self._slots])
+        text[self._slots] = self._marks[0]
+        return labels if labels.min() >= 0 and np.array_equal(text, self._blank) else None
+
+    def _parse(self, data: bytes) -> np.ndarray | None:
+        shape = self._shape
         if b'"' in data:
             return None
         table = pyarrow.csv.read_csv(
@@ -29,16 +59,12 @@ def read_flawless(path: Path, shape: EntryShape, ids: pa.Array) -> np.ndarray | 
                 check_utf8=False, column_types=dict.fromkeys(shape.header, pa.string())
             ),
         )
-        if table.column_names != shape.header or len(table) != len(ids):
+        if table.column_names != shape.header or len(table) != len(self._ids):
             return None
-        own_ids, *columns = (column.chunk(0) for column in table.columns)
-        prediction = (
-            _labels(columns[0], shape) if shape.kind == "label" else _numbers(columns, shape)
-        )
-    except (OSError, ValueError):
-        return None
-    rows = matching_rows(own_ids, ids)
-    return None if prediction is None or rows is None else prediction[rows]
+        ids, *columns = (column.chunk(0) for column in table.columns)
+        values = _labels(columns[0], shape) if shape.kind == "label" else _numbers(columns, shape)
+        rows = matching_rows(ids, self._ids)
+        return None if values is None or rows is None else values[rows]
 
 
 def _labels(cells: pa.Array, shape: EntryShape) -> np.ndarray | None:
