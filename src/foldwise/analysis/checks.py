@@ -1,0 +1,140 @@
+"""Faults in the data that show without fitting a model."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from foldwise.analysis.samples import affordable_rows, sample
+from foldwise.contest.sheet import listed
+from foldwise.contest.table import UNSEEN, Table
+from foldwise.features.access import commonest
+from foldwise.models.matrices import dense
+from foldwise.validation.crossval import Study
+
+Check = dict[str, Any]
+
+_GIVEAWAY = 0.8
+_FEWEST_ROWS = 30
+_SAMPLED_CELLS = 1_000_000
+_SPARSE_COLUMNS = 1000
+_NOTABLE_SHARE = 0.02
+_BLOCK_CELLS = 1_000_000
+
+
+def check(status: str, text: str, **figures: Any) -> Check:
+    """`status` is "ok", "note", "warning" or "skipped"."""
+    return {"status": status, "text": text, **figures}
+
+
+def column_strengths(study: Study) -> np.ndarray:
+    """How far each column alone tells the class, the numbers first: 0 is chance and 1 is fully.
+
+    With the rows sorted by such a column, neighbours share their class. The classes are sampled
+    evenly, so that a rare one counts.
+    """
+    table, seed = study.table, study.settings.seed
+    each = max(affordable_rows(table, _SAMPLED_CELLS, 3000) // study.n_classes, 10)
+    rows = [sample(np.flatnonzero(study.y == k), each, seed) for k in range(study.n_classes)]
+    shuffled = np.random.default_rng(seed).permutation(np.concatenate(rows))
+    table, y = table.take(shuffled), study.y[shuffled]
+    width = table.numbers.shape[1]
+    numbers = np.arange(width)
+    if not isinstance(table.numbers, np.ndarray):
+        numbers = commonest(np.bincount(table.numbers.indices), 1, _SPARSE_COLUMNS)
+    values = np.vstack([dense(table.numbers[:, numbers]).T, table.codes.T])
+    in_order = y[np.argsort(values, axis=1, kind="stable")]
+    agreement = np.mean(in_order[:, 1:] == in_order[:, :-1], axis=1)
+    chance = np.sum((np.bincount(y) / len(y)) ** 2)
+    strengths = np.zeros(width + table.codes.shape[1])
+    strengths[np.append(numbers, np.arange(width, len(strengths)))] = agreement - chance
+    return strengths / (1 - chance)
+
+
+def giveaway(study: Study, strengths: np.ndarray) -> Check:
+    if len(study.y) < _FEWEST_ROWS:
+        return check("skipped", "There are too few rows to tell.")
+    names = [*study.table.columns.numbers, *study.table.columns.categories]
+    found = [names[column] for column in np.flatnonzero(strengths >= _GIVEAWAY)]
+    if not found:
+        return check("ok", "No column tells the class on its own.", columns=[])
+    return check(
+        "warning",
+        f"The class can almost be read from {listed(found)} alone. If that was recorded after "
+        "the outcome, or is made from it, leave it out with --drop.",
+        columns=found,
+    )
+
+
+def duplicates(study: Study, test: Table | None) -> Check:
+    """Copies flatter a score only if the test rows have fewer of them than the folds do."""
+    keys = _row_keys(study.table)
+    distinct, kind = np.unique(keys, return_inverse=True)
+    copied = np.concatenate(
+        [
+            np.isin(kind[split.validation], kind[split.training], kind="table")
+            for split in study.splits
+            if split.repeat == 0
+        ]
+    )
+    test_share = None
+    if test is not None:
+        test_keys = np.sort(_row_keys(test))
+        nearest = distinct.take(np.searchsorted(distinct, test_keys), mode="clip")
+        test_share = np.mean(nearest == test_keys)
+    figures = {"rows": copied.sum(), "share": copied.mean(), "test_share": test_share}
+    if not copied.any():
+        return check("ok", "No scored row has a copy among its fold's training rows.", **figures)
+    text = (
+        f"{copied.sum():,} of the scored rows ({copied.mean():.1%}) had a row with the same "
+        "features among their fold's training rows"
+    )
+    text += "." if test_share is None else f"; so do {test_share:.1%} of the test rows."
+    if copied.mean() - (test_share or 0) < _NOTABLE_SHARE:
+        return check("note", f"{text} That should not flatter the score.", **figures)
+    advice = "If they are repeated records, the score is too kind: remove them, or use --group."
+    return check("warning", f"{text} {advice}", **figures)
+
+
+def unseen_levels(test: Table | None) -> Check:
+    if test is None:
+        return check("skipped", "There are no test rows.")
+    shares = np.mean(test.codes == UNSEEN, axis=0)
+    found = [
+        {"name": test.columns.categories[column], "share": shares[column]}
+        for column in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
+    ]
+    if not found:
+        return check("ok", "Every level in the test rows also occurs in training.", columns=[])
+    worst = ", ".join(f"{one['name']!r} ({100 * one['share']:.3g}% of rows)" for one in found[:5])
+    more = f" and {len(found) - 5:,} more columns" if len(found) > 5 else ""
+    return check(
+        "warning" if shares.max() >= _NOTABLE_SHARE else "note",
+        f"Test rows have levels that training lacks in {worst}{more}. The models know nothing "
+        "of those. That is usual for names and ids; otherwise look for a change of spelling.",
+        columns=found,
+    )
+
+
+def _row_keys(table: Table) -> np.ndarray:
+    """A 64-bit hash of each row: its cells' bits times a random odd number for each column."""
+    width = table.numbers.shape[1]
+    rng = np.random.default_rng(0)
+    odd = rng.integers(2**63, size=width + table.codes.shape[1], dtype=np.uint64) * 2 + 1
+    step, keys = affordable_rows(table, _BLOCK_CELLS, _BLOCK_CELLS), []
+    for start in range(0, len(table), step):
+        block = table.take(slice(start, start + step))
+        numbers = block.numbers
+        if isinstance(numbers, np.ndarray):
+            bits = _bits(numbers)
+        else:
+            bits = sparse.csr_array(
+                (_bits(numbers.data), numbers.indices, numbers.indptr), numbers.shape
+            )
+        keys.append(bits @ odd[:width] + block.codes.astype(np.uint64) @ odd[width:])
+    return np.concatenate(keys)
+
+
+def _bits(values: np.ndarray) -> np.ndarray:
+    bits = np.add(values, 0.0, dtype=np.float64).view(np.uint64)  # adding 0 turns -0 into 0
+    return bits ^ (bits >> 32)  # round numbers differ in their high bits only
