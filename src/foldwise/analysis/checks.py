@@ -8,7 +8,7 @@ from scipy import sparse
 from foldwise.analysis.samples import affordable_rows, sample
 from foldwise.contest.sheet import listed
 from foldwise.contest.table import UNSEEN, Table
-from foldwise.features.access import commonest
+from foldwise.features.access import commonest, level_counts
 from foldwise.models.matrices import dense
 from foldwise.validation.crossval import Study
 
@@ -89,31 +89,37 @@ def duplicates(study: Study, test: Table | None) -> Check:
         f"{copied.sum():,} of the scored rows ({copied.mean():.1%}) had a row with the same "
         "features among their fold's training rows"
     )
-    text += "." if test_share is None else f"; so do {test_share:.1%} of the test rows."
+    text += "." if test_share is None else f", against {test_share:.1%} of the test rows."
     if copied.mean() - (test_share or 0) < _NOTABLE_SHARE:
         return check("note", f"{text} That should not flatter the score.", **figures)
     advice = "If they are repeated records, the score is too kind: remove them, or use --group."
     return check("warning", f"{text} {advice}", **figures)
 
 
-def unseen_levels(test: Table | None) -> Check:
+def unseen_levels(train: Table, test: Table | None) -> Check:
+    """New levels are to be expected about as often as training has levels of one row."""
     if test is None:
         return check("skipped", "There are no test rows.")
     shares = np.mean(test.codes == UNSEEN, axis=0)
-    found = [
-        {"name": test.columns.categories[column], "share": shares[column]}
-        for column in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
-    ]
+    found = []
+    for column in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist():
+        expected = np.sum(level_counts(train, column) == 1) / len(train)
+        luck = 3 * np.sqrt(expected * (1 - expected) * (1 / len(test) + 1 / len(train)))
+        surprising = shares[column] > expected + luck + _NOTABLE_SHARE
+        name = train.columns.categories[column]
+        found.append({"name": name, "share": shares[column], "surprising": surprising})
     if not found:
         return check("ok", "Every level in the test rows also occurs in training.", columns=[])
-    worst = ", ".join(f"{one['name']!r} ({100 * one['share']:.3g}% of rows)" for one in found[:5])
-    more = f" and {len(found) - 5:,} more columns" if len(found) > 5 else ""
-    return check(
-        "warning" if shares.max() >= _NOTABLE_SHARE else "note",
-        f"Test rows have levels that training lacks in {worst}{more}. The models know nothing "
-        "of those. That is usual for names and ids; otherwise look for a change of spelling.",
-        columns=found,
+    worst = [one for one in found if one["surprising"]]
+    named = ", ".join(
+        f"{one['name']!r} ({one['share'] * len(test):,.0f} of {len(test):,} rows)"
+        for one in (worst or found)[:3]
     )
+    text = f"Test rows have levels that training lacks{', most' * (len(found) > 3)} in {named}."
+    if worst:
+        advice = "That is more than the folds met. Look for a change of spelling, or use --drop."
+        return check("warning", f"{text} {advice}", columns=found)
+    return check("note", f"{text} The folds met about as many, so the score holds.", columns=found)
 
 
 def _row_keys(table: Table) -> np.ndarray:

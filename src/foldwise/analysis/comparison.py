@@ -34,6 +34,7 @@ class Comparison:
             "interval": self._bounded(self._resampled(one)),
             "log_loss": one.log_loss,
             "folds": list(by_fold),
+            "weights": one.weights,
         }
 
     def gap(self, one: Candidate, other: Candidate) -> dict[str, Any]:

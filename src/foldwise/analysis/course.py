@@ -23,7 +23,7 @@ def missing_models(
     )
     if not wanted:
         return []
-    settings = replace(study.settings, model=wanted, penalty=(), solver=None)
+    settings = replace(study.settings, model=wanted, penalty=(), shrinkage=(), solver=None)
     return cross_validate(study, line_up(study.table, settings), deadline, final=False)
 
 

@@ -59,7 +59,7 @@ def by_weights(study: Study, model: Validated, classes: list[str]) -> dict[str, 
     levels = []
     for name in (column["name"] for column in columns):
         if cells := _cells(table, name):
-            features = np.flatnonzero(names[source] == name)
+            features = np.flatnonzero(source == np.argmax(names == name))
             levels += _effects(table, cells, X[:, features] @ weights[features], known)
     levels.sort(key=lambda level: -level["effect"] * level["rows"] ** 0.5)
     levels = sorted(levels[:_SHOWN], key=lambda level: -level["effect"])
@@ -121,7 +121,10 @@ def _cells(table: Table, name: str) -> Cells | None:
     if name in table.columns.categories:
         return Cells.of_category(table, table.columns.categories.index(name), _MIN_LEVEL_ROWS)
     if name in table.columns.numbers:
-        return Cells.of_number(table, table.columns.numbers.index(name), _RANGES)
+        cells = Cells.of_number(table, table.columns.numbers.index(name), _RANGES)
+        # The least value stands apart only if it is common, as an amount of 0 is.
+        apart = np.mean(cells.apply(table) == 0) > 0.1 or len(cells.marks) < _RANGES
+        return cells if apart else replace(cells, marks=cells.marks[1:])
     return None
 
 

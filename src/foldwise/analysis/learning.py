@@ -1,11 +1,13 @@
 """The learning curve: one model's losses as it is given more of its training rows."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from foldwise.analysis.samples import first_folds, sample
+from foldwise.errors import RunError
 from foldwise.validation.crossval import Study, Validated, cross_validate
 
 _SHARES = (1 / 2, 1 / 4, 1 / 8)
@@ -28,9 +30,10 @@ def learning_curve(study: Study, model: Validated, deadline: float | None) -> di
         if min(len(split.training) for split in splits) < _FEWEST_ROWS:
             break
         smaller = replace(few, splits=splits)
-        for fitted in cross_validate(smaller, [model.recipe], deadline, final=False):
-            best = fitted.best
-            points.insert(0, _point(smaller, fitted.training[best], fitted.validation[best]))
+        with suppress(RunError, ValueError):  # an outside estimator may refuse so few rows
+            for fitted in cross_validate(smaller, [model.recipe], deadline, final=False):
+                best = fitted.best
+                points.insert(0, _point(smaller, fitted.training[best], fitted.validation[best]))
     return {key: [point[key] for point in points] for key in points[0]} if points[1:] else None
 
 

@@ -12,6 +12,8 @@ _NARROW_GAP = 0.05
 _CLEAR_GAIN = 0.02
 # A gap below this is small, however near zero both losses are.
 _SLIGHT_LOSS = 0.02
+# Of what training gained over having no features, the share that new rows may lose.
+_LOST_SHARE = 0.05
 
 _TO_RESTRAIN = {
     "logistic": "Try a larger --penalty",
@@ -36,23 +38,27 @@ def judge_fit(
         f"Its log loss is {training:.4f} on training rows and {validation:.4f} on validation "
         f"rows, against {blind_loss:.4f} with no features at all."
     )
-    more_rows = ""
+    trend = more_rows = ""
     if curve:
         before, after = curve["validation_loss"][-2:]
         gain = 1 - after / before
         change = "cut" if gain >= 0 else "raised"
-        reason += f" The last doubling of the rows {change} the validation loss by {abs(gain):.1%}."
+        trend = f" The last doubling of the rows {change} the validation loss by {abs(gain):.1%}."
         more_rows = f" More rows {'should help' if gain > _CLEAR_GAIN else 'would add little'}."
 
-    if gap > _WIDE_GAP:
-        verdict, finding = "overfitting", "Much of what it learns does not carry over to new rows."
+    if gap > _WIDE_GAP and validation - training > _LOST_SHARE * (blind_loss - training):
+        verdict, finding = "overfitting", "It fits its training rows clearly better than new ones."
         advice = _to_restrain(model)
     elif gap < _NARROW_GAP and (sign := _too_simple(model, models, blind_loss, settings)):
         verdict, (finding, advice) = "underfitting", sign
     else:
         verdict, finding = "neither", "Most of what it learns carries over to new rows."
         advice = "New columns, made with knowledge of the subject, should gain more than tuning."
-    return {"verdict": verdict, "reason": f"{reason} {finding}", "advice": advice + more_rows}
+    return {
+        "verdict": verdict,
+        "reason": f"{reason} {finding}{trend}",
+        "advice": advice + more_rows,
+    }
 
 
 def _to_restrain(model: Validated) -> str:

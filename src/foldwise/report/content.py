@@ -61,7 +61,7 @@ def gather(run: FinishedRun) -> dict[str, Any]:
             "giveaway": checks.giveaway(study, strengths),
             "train_against_test": shift,
             "duplicates": checks.duplicates(study, run.contest.test),
-            "unseen_levels": checks.unseen_levels(run.contest.test),
+            "unseen_levels": checks.unseen_levels(study.table, run.contest.test),
         },
         "course": _course(run, comparison, added) | {"normalisation": normalisation},
         "reproduce": describe_reproduction(run),
@@ -109,7 +109,6 @@ def _answer(run: FinishedRun, comparison: Comparison) -> dict[str, Any]:
     has_threshold = run.study.metric.wants_labels and len(factors) == 2
     return {
         "test_interval": None if test is None else comparison.on_new_rows(chosen, len(test)),
-        "weights": chosen.weights,
         "submits": "labels" if run.contest.shape.kind == "label" else "probabilities",
         "threshold": factors[0] / factors.sum() if has_threshold else None,
         "class_factors": factors / factors.max() if np.ptp(factors) else None,

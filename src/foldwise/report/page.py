@@ -22,8 +22,6 @@ _templates = Environment(
     loader=PackageLoader("foldwise.report"),
     autoescape=True,
     undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
 )
 _templates.globals |= {"scale": scale, "points": points, "zip": zip}
 _templates.filters |= {

@@ -31,7 +31,7 @@ def scale(
     low, high = min(known, default=0.0), max(known, default=1.0)
     if log and low > 0 and high > 4 * low:
         powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-        digits = (1, 2, 5) if high < 50 * low else (1,)
+        digits = (1, 2, 5) if high < 50 * low else (1, 3) if high < 500 * low else (1,)
         ticks = [float(f"{digit}e{power}") for power in powers for digit in digits]
         ticks = [tick for tick in ticks if low <= tick <= high]
         return Scale(low, high, start, end, ticks[:: len(ticks) // (steps + 2) + 1], log=True)

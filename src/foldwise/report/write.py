@@ -1,6 +1,8 @@
 """Writing report.json, and report.html from what that holds."""
 
 import json
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,10 @@ from foldwise.report.run import FinishedRun
 
 
 def write_report(run: FinishedRun, folder: Path) -> dict[str, Any]:
+    with redirect_stdout(sys.stderr):  # outside estimators like to print
+        content = gather(run)
     # The round trip leaves plain Python values, with None for NaN, which JSON does not allow.
-    loose = json.dumps(gather(run), default=lambda array: array.tolist())
+    loose = json.dumps(content, default=lambda array: array.tolist())
     report = json.loads(loose, parse_constant=lambda _: None)
     texts = {
         "report.json": json.dumps(report, indent=1, ensure_ascii=False) + "\n",
