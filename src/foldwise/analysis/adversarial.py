@@ -24,6 +24,7 @@ _ROWS_A_SIDE = 5000
 _FEWEST_ROWS = 20
 _MIN_LEVEL_ROWS = 20
 _MOST_LEVELS = 200
+_SLIGHT_AUC = 0.53
 _NOTABLE_AUC = 0.6
 
 
@@ -48,7 +49,7 @@ def train_against_test(study: Study, test: Table | None, deadline: float | None)
         f"A model that tries to tell test rows from training rows reaches an AUC of {auc:.3f} "
         f"({low:.3f} to {high:.3f}), where 0.5 is guessing."
     )
-    if low <= 0.5 or models[0].members[0].scorer is None:
+    if low <= 0.5 or auc < _SLIGHT_AUC or models[0].members[0].scorer is None:
         return check("ok", f"{text} They look alike.", auc=auc, interval=[low, high], columns=[])
     columns = by_weights(sorting, models[0], ["training", "test"])["columns"]
     names = [one["name"] for one in columns[:5] if one["share"] >= columns[0]["share"] / 2]

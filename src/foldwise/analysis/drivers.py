@@ -16,7 +16,9 @@ from foldwise.validation.crossval import LOG_LOSS, Study, Validated
 from foldwise.validation.jobs import run_jobs
 from foldwise.validation.member import Member
 
-_SHOWN = 12
+_SHOWN_COLUMNS = 12
+_SHOWN_LEVELS = 20
+_LEVELS_A_COLUMN = 3
 _SAMPLED_ROWS = 3000
 _SAMPLED_CELLS = 1_000_000
 _RANGES = 4
@@ -60,9 +62,9 @@ def by_weights(study: Study, model: Validated, classes: list[str]) -> dict[str, 
     for name in (column["name"] for column in columns):
         if cells := _cells(table, name):
             features = np.flatnonzero(source == np.argmax(names == name))
-            levels += _effects(table, cells, X[:, features] @ weights[features], known)
-    levels.sort(key=lambda level: -level["effect"] * level["rows"] ** 0.5)
-    levels = sorted(levels[:_SHOWN], key=lambda level: -level["effect"])
+            effects = _effects(table, cells, X[:, features] @ weights[features], known)
+            levels += _weightiest(effects, _LEVELS_A_COLUMN)
+    levels = sorted(_weightiest(levels, _SHOWN_LEVELS), key=lambda level: -level["effect"])
     return {"columns": columns, "levels": levels}
 
 
@@ -112,8 +114,13 @@ def _shuffled_loss(
 
 def _ranked(amounts: pd.Series) -> list[dict[str, Any]]:
     amounts = amounts[amounts > 1e-9]
-    shares = (amounts / amounts.sum()).nlargest(_SHOWN)
+    shares = (amounts / amounts.sum()).nlargest(_SHOWN_COLUMNS)
     return [{"name": name, "share": share} for name, share in shares.items()]
+
+
+def _weightiest(levels: list[dict[str, Any]], most: int) -> list[dict[str, Any]]:
+    """By effect times spread, so that a large effect on a handful of rows does not lead."""
+    return sorted(levels, key=lambda level: -level["effect"] * level["rows"] ** 0.5)[:most]
 
 
 def _cells(table: Table, name: str) -> Cells | None:
