@@ -16,7 +16,7 @@ def _click_option(setting: Field[Any]) -> click.Option:
     option: Option = setting.metadata["option"]
     flag = setting.name.replace("_", "-")
     if option.kind is bool:
-        flags = f"--{flag}/--no-{flag}" if setting.default else f"--{flag}"
+        flags = f"--{flag}/--no-{flag}" if setting.default is not False else f"--{flag}"
         return click.Option([flags], is_flag=True, default=setting.default, help=option.help)
     if option.many:
         metavar = "N,N,..." if option.kind in (int, float) else "NAME"

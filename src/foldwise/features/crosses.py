@@ -6,11 +6,12 @@ true effects have variance v, the log evidence for the cross against no cross is
     sum over cells of  (G^2 v / (1 + v H) - log(1 + v H)) / 2
 
 Its best v says both how good the cross is and how hard to penalise it. Crosses are taken greedily,
-and each one's effect is subtracted, so that near copies of it are not taken as well.
+and part of each one's effect is subtracted, so that near copies of it are not taken as well.
 """
 
 import heapq
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,71 +23,100 @@ from foldwise.features.access import Cells, by_column
 from foldwise.features.terms import Cross
 
 _MAX_CROSSES = 40
-_MIN_EVIDENCE = 2.0
+_MIN_EVIDENCE = 0.2
 _MIN_CELL_ROWS = 2
 _RANGES = 8
-_STEP = 0.5
+_STEP = 0.3
 _VARIANCES = np.geomspace(0.004, 1, 6)
-_MAX_COLUMNS = 32
+# About the precision of a main effect's prior.
+_MAIN_PRECISION = 10.0
+
+
+class _Assessment(NamedTuple):
+    evidence: float
+    variance: float
+    cell: np.ndarray
+    slope: np.ndarray
+    curvature: np.ndarray
 
 
 def screen_crosses(
-    table: Table,
-    slope: np.ndarray,
-    curvature: np.ndarray,
-    numbers: np.ndarray,
-    categories: np.ndarray,
+    table: Table, columns: list[tuple[int, bool]], slope: np.ndarray, curvature: np.ndarray
 ) -> list[tuple[Cross, float]]:
-    """Return crosses of the given columns, each with its v. Derivatives are (rows, outputs)."""
-    table = by_column(table)
-    cells = [
-        *(Cells.of_number(table, int(column), _RANGES) for column in numbers),
-        *(Cells.of_category(table, int(column), _MIN_CELL_ROWS) for column in categories),
-    ]
-    codes = [cut.apply(table) for cut in cells]
-    outputs = slope.shape[1]
-    rows = np.ascontiguousarray(np.hstack([slope, curvature]))
+    """Return crosses of `columns`, given as (column, is a number), each with its variance.
 
-    def keys_of(pair: tuple[int, int]) -> np.ndarray:
-        return codes[pair[0]] * cells[pair[1]].count + codes[pair[1]]
-
-    def assess(pair: tuple[int, int]) -> tuple[float, float, np.ndarray, np.ndarray]:
-        checkpoint()
-        cell = keys_of(pair)
-        if cells[pair[0]].count * cells[pair[1]].count > len(cell):
-            cell = pd.factorize(cell)[0]
-        sums = _sums_by_cell(cell, rows)
-        return *_evidence(sums[:, :outputs], sums[:, outputs:]), cell, sums
-
-    # Evidence only falls as crosses are taken, so an old figure is a bound on the new one.
-    queue = [(-assess(pair)[0], pair) for pair in combinations(range(len(cells)), 2)]
-    heapq.heapify(queue)
+    `slope` and `curvature` are (rows, outputs), from a model of the main effects.
+    """
+    screen = _Screen(by_column(table), columns, slope, curvature)
+    # Evidence mostly falls as crosses are taken, so only the front runner is assessed afresh.
+    pairs = combinations(range(len(columns)), 2)
+    queue = sorted((-screen.assess(*pair).evidence, pair) for pair in pairs)
     chosen: list[tuple[Cross, float]] = []
     while queue and -queue[0][0] > _MIN_EVIDENCE and len(chosen) < _MAX_CROSSES:
         _, pair = heapq.heappop(queue)
-        evidence, variance, cell, sums = assess(pair)
-        if evidence <= _MIN_EVIDENCE or (queue and evidence < -queue[0][0]):
-            heapq.heappush(queue, (-evidence, pair))
-            continue
-        effect = -_STEP * sums[:, :outputs] / (sums[:, outputs:] + 1 / variance)
-        rows[:, :outputs] += curvature * effect[cell]
-        keys, counts = np.unique(keys_of(pair), return_counts=True)
-        kept = keys[(counts >= _MIN_CELL_ROWS) & (3 * counts < len(table))]
-        chosen.append((Cross(cells[pair[0]], cells[pair[1]], kept), variance))
+        found = screen.assess(*pair)
+        if found.evidence <= _MIN_EVIDENCE or (queue and found.evidence < -queue[0][0]):
+            heapq.heappush(queue, (-found.evidence, pair))
+        else:
+            chosen.append((screen.take(*pair, found), found.variance))
     return chosen
 
 
-def _sums_by_cell(cell: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    if rows.shape[1] == 2:
-        return np.stack([np.bincount(cell, column) for column in rows.T], axis=1)
-    return sparse.csc_array((np.ones(len(cell)), cell, np.arange(len(cell) + 1))) @ rows
+class _Screen:
+    def __init__(
+        self,
+        table: Table,
+        columns: list[tuple[int, bool]],
+        slope: np.ndarray,
+        curvature: np.ndarray,
+    ) -> None:
+        self.cells = [
+            Cells.of_number(table, column, _RANGES)
+            if is_number
+            else Cells.of_category(table, column, _MIN_CELL_ROWS)
+            for column, is_number in columns
+        ]
+        self.codes = [cells.apply(table) for cells in self.cells]
+        self.outputs = slope.shape[1]
+        self.rows = np.array(np.hstack([slope, curvature]), order="F" if self.outputs == 1 else "C")
+        self.margins = [self._sums(code)[1] + _MAIN_PRECISION for code in self.codes]
 
+    def assess(self, first: int, second: int) -> _Assessment:
+        checkpoint()
+        cell, width = self._keys(first, second), self.cells[second].count
+        if self.cells[first].count * width > len(cell):
+            cell, keys = pd.factorize(cell)
+        else:
+            keys = np.arange(cell.max() + 1)
+        slope, curvature = self._sums(cell)
+        filled = np.flatnonzero(curvature[:, 0])
+        # Where a cell is most of its row or column, the main effects have fitted it already.
+        free = curvature[filled]
+        for margin, code in zip((first, second), np.divmod(keys[filled], width), strict=True):
+            free = free * (1 - curvature[filled] / self.margins[margin][code])
+        spread = np.outer(_VARIANCES, free)
+        fit = _VARIANCES * ((1 / (1 + spread)) @ slope[filled].ravel() ** 2)
+        evidence = (fit - np.log1p(spread).sum(axis=1)) / 2
+        return _Assessment(evidence.max(), _VARIANCES[evidence.argmax()], cell, slope, curvature)
 
-def _evidence(slope: np.ndarray, curvature: np.ndarray) -> tuple[float, float]:
-    """The greatest log evidence, and the variance that has it."""
-    filled = curvature > 1e-6
-    spread = np.outer(_VARIANCES, curvature[filled])
-    by_variance = (
-        _VARIANCES * ((1 / (1 + spread)) @ slope[filled] ** 2) - np.log1p(spread).sum(axis=1)
-    ) / 2
-    return float(by_variance.max()), float(_VARIANCES[by_variance.argmax()])
+    def take(self, first: int, second: int, found: _Assessment) -> Cross:
+        effect = -_STEP * found.slope / (found.curvature + 1 / found.variance)
+        self.rows[:, : self.outputs] += self.rows[:, self.outputs :] * effect[found.cell]
+        keys, counts = np.unique(self._keys(first, second), return_counts=True)
+        # The main effects can speak for a crowded cell, and leaving it out keeps the matrix sparse.
+        kept = (counts >= _MIN_CELL_ROWS) & (3 * counts < counts.sum())
+        kept[counts.argmin()] |= not kept.any()
+        return Cross(self.cells[first], self.cells[second], keys[kept])
+
+    def _keys(self, first: int, second: int) -> np.ndarray:
+        return self.codes[first] * self.cells[second].count + self.codes[second]
+
+    def _sums(self, cell: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Slopes and curvatures by cell."""
+        if self.outputs == 1:
+            sums = np.column_stack([np.bincount(cell, column) for column in self.rows.T])
+        else:
+            shape = cell.max() + 1, len(cell)
+            member = sparse.csc_array((np.ones(len(cell)), cell, np.arange(len(cell) + 1)), shape)
+            sums = member @ self.rows
+        return sums[:, : self.outputs], sums[:, self.outputs :]

@@ -3,6 +3,7 @@
 Indicators are not z-scored: that would leave rare levels almost unpenalised.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,22 +13,23 @@ from foldwise.contest.table import Table
 from foldwise.features.access import Cells, by_column, commonest, level_counts, number, quantiles
 from foldwise.features.encoder import Encoder
 from foldwise.features.plain import MAX_LEVELS
+from foldwise.features.repeats import repeated_values
 from foldwise.features.summary import Summary
 from foldwise.features.terms import Levels, Numbers, Ramps, Term, Values
 
 _MAX_RAMPS = 16
-_MIN_VALUE_ROWS = 5
+_VALUES_IF_SMOOTH = 32
 _MIN_LEVEL_ROWS = 2
 # Shared among the number columns, so that a wide table gets fewer extra columns for each.
 _RAMP_BUDGET = 400
 _VALUE_BUDGET = 4000
 
 
-def fit_rich(table: Table) -> Encoder:
+def fit_rich(table: Table, y: np.ndarray) -> Encoder:
     table = by_column(table)
     summary = Summary.of(table)
     linear = summary.numbers(clipped=True)
-    terms: list[Term] = [linear, *_number_terms(table, summary), *_level_terms(table)]
+    terms: list[Term] = [linear, *_number_terms(table, y, summary), *_level_terms(table)]
     scale = np.ones(sum(term.width for term in terms))
     # A nearly constant number must not be blown up by its tiny deviation.
     scale[: linear.width] = 1 / np.maximum(
@@ -48,7 +50,24 @@ def blocks_and_kinds(encoder: Encoder) -> tuple[np.ndarray, np.ndarray]:
     return np.cumsum(np.concatenate(starts_block)), kind
 
 
-def _number_terms(table: Table, summary: Summary) -> Iterator[Term]:
+def strongest_columns(encoder: Encoder, strength: np.ndarray, count: int) -> list[tuple[int, bool]]:
+    """The table's columns, as (column, is a number), whose features have the most `strength`."""
+    totals: Counter[tuple[int, bool]] = Counter()
+    origins = (origin for term in encoder.terms for origin in _origins(term))
+    for origin, amount in zip(origins, strength.tolist(), strict=True):
+        totals[origin] += amount
+    return sorted(origin for origin, _ in totals.most_common(count))
+
+
+def _origins(term: Term) -> list[tuple[int, bool]]:
+    if isinstance(term, Numbers):
+        return [(column, True) for column in term.columns.tolist()]
+    if isinstance(term, Ramps | Values):
+        return [(term.column, True)] * term.width
+    return [((term.cells if isinstance(term, Levels) else term.first).column, False)] * term.width
+
+
+def _number_terms(table: Table, y: np.ndarray, summary: Summary) -> Iterator[Term]:
     for column in np.flatnonzero((summary.blanks > 1) & (summary.blanks < len(table))):
         yield Values(int(column), np.array([np.nan]))
     columns = summary.varying.tolist()
@@ -56,15 +75,17 @@ def _number_terms(table: Table, summary: Summary) -> Iterator[Term]:
     for column in columns if ramps > 1 else []:
         checkpoint()
         values = number(table, column)
-        values = np.sort(values[~np.isnan(values)])
-        distinct, counts = np.unique(values, return_counts=True)
-        if len(distinct) < 3:
+        known = np.sort(values[~np.isnan(values)])
+        knots = quantiles(known, ramps)
+        if len(knots) < 3:
             continue
-        yield Ramps(column, quantiles(values, ramps), float(values[len(values) // 2]))
+        yield Ramps(column, knots, float(known[len(known) // 2]))
+        repeated, jagged = repeated_values(values, y, _VALUE_BUDGET // len(columns))
+        counts = np.searchsorted(known, repeated, "right") - np.searchsorted(known, repeated)
         counts[2 * counts > len(table)] = 0  # the intercept speaks for the usual value
-        repeated = commonest(counts, _MIN_VALUE_ROWS, _VALUE_BUDGET // len(columns))
-        if len(repeated) and len(distinct) > ramps + 1:
-            yield Values(column, distinct[repeated])
+        kept = commonest(counts, 1, len(counts) if jagged else _VALUES_IF_SMOOTH)
+        if len(kept) and not np.isin(known, knots).all():
+            yield Values(column, repeated[kept])
 
 
 def _level_terms(table: Table) -> Iterator[Term]:

@@ -1,31 +1,43 @@
-"""What trees are given: numbers and level codes as they are, and summaries of many-levelled ones.
+"""What trees are given: numbers and level codes as they are, and summaries of many-valued columns.
 
 Splitting thousands of levels into two sets mostly fits noise. Such a category is given instead as
-how common each level is and as its class rates. A training row's rates come from other rows only,
-or the trees would read the label back out of them.
+how common each level is and as its class rates; so is a number whose exact values matter. A
+training row's rates come from other rows only, or the trees would read the label back out of them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
+from foldwise.cancellation import checkpoint
 from foldwise.contest.table import Columns, Table
-from foldwise.features.access import commonest, level_counts
+from foldwise.features.access import commonest, find, level_counts, number
+from foldwise.features.repeats import repeated_values
 
 _FEW_LEVELS = 64
-_COUNTED_ABOVE = 16
-_PRIOR_ROWS = 5.0
+_PRIOR_ROWS = 10.0
 _PARTS = 10
 _MAX_RATES = 8
+_MAX_SUMMARISED_NUMBERS = 200
+_MAX_VALUES = 20_000
 _MAX_SPARSE_COLUMNS = 2000
 
 
 @dataclass(frozen=True)
 class Lookup:
-    """`values` has a row for each level of one category, and a last row for unseen levels."""
+    """`values` has a row for each of `keys`, a number's values or a category's codes, and a last
+    row for all others.
+    """
 
     column: int
+    is_number: bool
+    keys: np.ndarray
     values: np.ndarray
+
+    def places(self, table: Table) -> np.ndarray:
+        own = number(table, self.column) if self.is_number else table.codes[:, self.column]
+        return find(self.keys, own) % (len(self.keys) + 1)
 
 
 @dataclass(frozen=True)
@@ -40,9 +52,7 @@ class TreeInputs:
         return tuple(range(len(self.numbers), len(self.numbers) + len(self.categories)))
 
     def transform(self, table: Table) -> np.ndarray:
-        return self.assemble(
-            table, [one.values[table.codes[:, one.column]] for one in self.lookups]
-        )
+        return self.assemble(table, [one.values[one.places(table)] for one in self.lookups])
 
     def assemble(self, table: Table, looked_up: list[np.ndarray]) -> np.ndarray:
         numbers = table.numbers
@@ -53,53 +63,59 @@ class TreeInputs:
         return np.hstack([numbers, table.codes[:, self.categories], *looked_up])
 
     def sources(self, columns: Columns) -> list[str]:
-        categories = [
-            *self.categories,
-            *(one.column for one in self.lookups for _ in range(one.values.shape[1])),
-        ]
-        return [columns.numbers[c] for c in self.numbers] + [
-            columns.categories[c] for c in categories
-        ]
+        names = [columns.numbers[column] for column in self.numbers]
+        names += [columns.categories[column] for column in self.categories]
+        for one in self.lookups:
+            name = (columns.numbers if one.is_number else columns.categories)[one.column]
+            names += [name] * one.values.shape[1]
+        return names
 
 
 def fit_tree_inputs(table: Table, y: np.ndarray, seed: int) -> tuple[TreeInputs, np.ndarray]:
     """Return the fitted inputs and the matrix of these training rows."""
-    numbers = np.arange(table.numbers.shape[1])
+    numbers, blank = np.arange(table.numbers.shape[1]), np.empty(0)
+    categories, summarised = [], []
     if not isinstance(table.numbers, np.ndarray):
         filled = np.bincount(table.numbers.indices, minlength=len(numbers))
         numbers = commonest(filled, 1, _MAX_SPARSE_COLUMNS)
-    class_counts = np.bincount(y)
-    rated = [1] if len(class_counts) == 2 else commonest(class_counts, 1, _MAX_RATES)
-    hits = y[:, None] == np.asarray(rated)
-    part = np.random.default_rng(seed).permutation(len(y)) % _PARTS
-
-    categories, lookups, looked_up = [], [], []
-    for column, codes in enumerate(np.asfortranarray(table.codes).T):
-        counts = level_counts(table, column)
-        levels = np.count_nonzero(counts)
-        if 1 < levels <= _FEW_LEVELS:
+    elif len(numbers) <= _MAX_SUMMARISED_NUMBERS:
+        for column in numbers.tolist():
+            checkpoint()
+            values, jagged = repeated_values(number(table, column), y, _MAX_VALUES)
+            if jagged:
+                summarised.append(Lookup(column, True, values, blank))
+    for column in range(table.codes.shape[1]):
+        levels = np.flatnonzero(level_counts(table, column))
+        if len(levels) > _FEW_LEVELS:
+            summarised.append(Lookup(column, False, levels, blank))
+        elif len(levels) > 1:
             categories.append(column)
-        if levels > _FEW_LEVELS:
-            rates, own_rates = _class_rates(codes, len(counts), hits, part)
-            # A training row must not count itself, as no new row does.
-            lookups.append(Lookup(column, np.column_stack([counts, rates])))
-            looked_up.append(np.column_stack([counts[codes] - 1, own_rates]))
+
+    class_counts = np.bincount(y)
+    rated = np.array([1]) if len(class_counts) == 2 else commonest(class_counts, 1, _MAX_RATES)
+    hits, part = y == rated[:, None], np.random.default_rng(seed).permutation(len(y)) % _PARTS
+    lookups, looked_up = [], []
+    for one in summarised:
+        checkpoint()
+        by_key, by_row = _summaries(one.places(table), len(one.keys) + 1, hits, part)
+        lookups.append(replace(one, values=by_key))
+        looked_up.append(by_row)
     inputs = TreeInputs(numbers, np.array(categories, dtype=int), lookups)
     return inputs, inputs.assemble(table, looked_up)
 
 
-def _class_rates(
-    codes: np.ndarray, levels: int, hits: np.ndarray, part: np.ndarray
+def _summaries(
+    place: np.ndarray, places: int, hits: np.ndarray, part: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Smoothed rates by level from all rows, and by row from the rows of the other parts."""
-    prior = hits.mean(axis=0)
-
-    def rates(rows: np.ndarray) -> np.ndarray:
-        sums = [np.bincount(codes[rows], hit, levels) for hit in hits[rows].T]
-        counts = np.bincount(codes[rows], minlength=levels)
-        return (np.column_stack(sums) + _PRIOR_ROWS * prior) / (counts[:, None] + _PRIOR_ROWS)
-
-    own = np.empty(hits.shape)
-    for index in range(_PARTS):
-        own[part == index] = rates(part != index)[codes[part == index]]
-    return rates(part >= 0), own
+    """The count and smoothed class rates: by place from all rows, and by row from other rows."""
+    counts = np.bincount(place, minlength=places)
+    cell = pd.factorize(place * _PARTS + part)[0]
+    others = counts[place] - np.bincount(cell)[cell]
+    by_place, by_row = [counts], [counts[place] - 1]  # no new row counts itself either
+    for hit in hits:
+        sums, prior = np.bincount(place, hit, places), _PRIOR_ROWS * hit.mean()
+        by_place.append((sums + prior) / (counts + _PRIOR_ROWS))
+        # Whole numbers first: the rounding error of (1 + prior) - 1 would give the label away.
+        other_sums = sums[place] - np.bincount(cell, hit)[cell]
+        by_row.append((other_sums + prior) / (others + _PRIOR_ROWS))
+    return np.column_stack(by_place), np.column_stack(by_row)

@@ -7,9 +7,10 @@ from scipy.linalg import lapack
 from foldwise.models.lbfgs import Preconditioner
 from foldwise.models.matrices import Matrix, scatter, scatter_cost, times, weighted_squares
 
-_MAX_CORE = 1200
+_MAX_CORE = 550
+_MAX_DENSE_CORE = 1200
 # What a Hessian may cost, in gradients, before classes share one.
-_AFFORDABLE_GRADIENTS = 60
+_AFFORDABLE_GRADIENTS = 40
 
 
 class Curvature:
@@ -23,7 +24,7 @@ class Curvature:
         self.core = core
         part = X if len(core) == X.shape[1] else X[:, core]
         outputs = row_curvature.shape[1]
-        gradient_cost = max(X.size * (outputs + 1) / (1 if sparse.issparse(X) else 4), 1)
+        gradient_cost = max(X.size * (outputs + 1) / (1 if sparse.issparse(X) else 6), 1)
         own_cost = (scatter_cost(part) + len(core) ** 3 / 100) * outputs
         if own_cost > max(_AFFORDABLE_GRADIENTS * gradient_cost, 1e7):
             row_curvature = row_curvature.mean(axis=1, keepdims=True)
@@ -82,7 +83,7 @@ class Curvature:
 def core_columns(X: Matrix) -> np.ndarray:
     """The columns worth an exact block: a bounded number of the best-filled."""
     features = X.shape[1]
-    if features <= _MAX_CORE:
+    if features <= (_MAX_CORE if sparse.issparse(X) else _MAX_DENSE_CORE):
         return np.arange(features)
     if isinstance(X, np.ndarray):
         return np.arange(0)  # no column stands out, and a part would not pay for itself

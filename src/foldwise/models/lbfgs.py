@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,15 @@ Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 Preconditioner = Callable[[np.ndarray], np.ndarray]
 
 _MEMORY = 10
+
+
+class _Step(NamedTuple):
+    """A move, how the gradient and the guess changed over it, and the curvature along it."""
+
+    move: np.ndarray
+    change: np.ndarray
+    guess_change: np.ndarray
+    bend: float
 
 
 def minimise(
@@ -26,16 +36,18 @@ def minimise(
     """
     point = start
     value, gradient = objective(point)
-    memory: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=_MEMORY)
+    guess = precondition(gradient)
+    memory: deque[_Step] = deque(maxlen=_MEMORY)
     for steps in range(max_steps):
         checkpoint()
-        direction = -_inverse_hessian_times(gradient, memory, precondition)
+        direction = -_inverse_hessian_times(gradient, guess, memory)
         slope = float(np.vdot(gradient, direction))
         if -slope / 2 < tolerance:
             return point, steps
         length = 1.0
         while True:
-            new_value, new_gradient = objective(point + length * direction)
+            move = length * direction
+            new_value, new_gradient = objective(point + move)
             if new_value <= value + 1e-4 * length * slope:
                 break
             # Back off to the bottom of the parabola through what is known.
@@ -43,28 +55,24 @@ def minimise(
             length *= bottom if bottom > 0.1 else 0.1
             if not -slope * length > tolerance:  # only rounding error is left
                 return point, steps
-        move, change = length * direction, new_gradient - gradient
+        new_guess, change = precondition(new_gradient), new_gradient - gradient
         if (bend := float(np.vdot(move, change))) > 0:
-            memory.append((move, change, bend))
-        point, value, gradient = point + move, new_value, new_gradient
+            memory.append(_Step(move, change, new_guess - guess, bend))
+        point, value, gradient, guess = point + move, new_value, new_gradient, new_guess
     return point, max_steps
 
 
 def _inverse_hessian_times(
-    gradient: np.ndarray,
-    memory: deque[tuple[np.ndarray, np.ndarray, float]],
-    precondition: Preconditioner,
+    gradient: np.ndarray, guess: np.ndarray, memory: deque[_Step]
 ) -> np.ndarray:
     """The two-loop recursion: the guess, corrected by how the gradient changed over past moves."""
-    vector = gradient.copy()
-    shares = []
-    for move, change, bend in reversed(memory):
-        shares.append(np.vdot(move, vector) / bend)
-        vector -= shares[-1] * change
-    vector = precondition(vector)
+    rest, result, shares = gradient.copy(), guess.copy(), []
+    for step in reversed(memory):
+        shares.append(np.vdot(step.move, rest) / step.bend)
+        rest -= shares[-1] * step.change
+        result -= shares[-1] * step.guess_change
     if memory:
-        _, change, bend = memory[-1]
-        vector *= bend / np.vdot(change, precondition(change))
-    for (move, change, bend), share in zip(memory, reversed(shares), strict=True):
-        vector += (share - np.vdot(change, vector) / bend) * move
-    return vector
+        result *= memory[-1].bend / abs(np.vdot(memory[-1].change, memory[-1].guess_change))
+    for step, share in zip(memory, reversed(shares), strict=True):
+        result += (share - np.vdot(step.change, result) / step.bend) * step.move
+    return result

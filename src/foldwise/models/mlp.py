@@ -17,7 +17,7 @@ from foldwise.models.losses import (
 )
 from foldwise.models.matrices import Matrix
 
-_DEFAULT_RATES = {"sgd": 1.0, "momentum": 0.05, "adagrad": 0.02, "adam": 0.002}
+_DEFAULT_RATES = {"sgd": 1.0, "momentum": 0.05, "adagrad": 0.02, "adam": 0.004}
 _MEASURED_ROWS = 1000
 
 
@@ -64,6 +64,7 @@ class Network:
 class MultilayerPerceptron(Classifier):
     """`layers` are the hidden widths. A tenth of the training rows is set aside, and training
     stops when their loss has not fallen for `patience` epochs; None trains on all for `epochs`.
+    The L2 `penalty` is by default 20 / rows, and at most 0.01.
     """
 
     layers: tuple[int, ...] = (128, 64)
@@ -72,8 +73,8 @@ class MultilayerPerceptron(Classifier):
     batch_size: int | None = None
     epochs: int = 200
     patience: int | None = 4
-    penalty: float = 1e-4
-    dropout: float = 0.1
+    penalty: float | None = None
+    dropout: float = 0.05
     seed: int = 0
 
     def _fit(self, X: Matrix, targets: np.ndarray, watched: Rows | None) -> Fit:
@@ -91,6 +92,7 @@ class MultilayerPerceptron(Classifier):
         slopes = np.empty_like(parameters)
         network, slope_layers = Network.view(parameters, widths), Network.view(slopes, widths)
         keep = 1 - self.dropout
+        penalty = min(20 / len(targets), 0.01) if self.penalty is None else self.penalty
 
         def gradient(batch: Matrix, batch_targets: np.ndarray) -> np.ndarray:
             rows = len(batch_targets)
@@ -102,7 +104,7 @@ class MultilayerPerceptron(Classifier):
             slope, _ = cross_entropy_derivatives(outputs[-1], batch_targets)
             network.backward(outputs, slope / rows, keep, into=slope_layers)
             for layer_slope, weights in zip(slope_layers.weights, network.weights, strict=True):
-                layer_slope += self.penalty * weights
+                layer_slope += penalty * weights
             return slopes
 
         epochs = descend(

@@ -13,7 +13,7 @@ from foldwise.contest.table import Table
 from foldwise.errors import RunError
 from foldwise.models.base import Fit
 from foldwise.options import Settings
-from foldwise.validation.fold import Fold
+from foldwise.validation.fold import Fold, Pilot
 from foldwise.validation.folds import Split
 from foldwise.validation.jobs import run_jobs
 from foldwise.validation.member import Member
@@ -54,6 +54,10 @@ class Study:
     @cached_property
     def oof_repeat(self) -> np.ndarray:
         return np.array([split.repeat for split in self.splits])[self.oof_split]
+
+    @cached_property
+    def pilots(self) -> dict[tuple[Split, int], list[Pilot]]:
+        return {}
 
     def measure(self, y: np.ndarray, probabilities: np.ndarray) -> tuple[float, float]:
         """The log loss, and the contest's metric."""
@@ -140,14 +144,15 @@ def train(study: Study, recipe: Recipe, split: Split, index: int = 0) -> Trained
     y, held = study.y[split.training], study.table.take(split.validation)
     watched = (held, study.y[split.validation]) if len(held) else None
     seed = study.settings.seed * 1009 + index
-    fold = Fold(study.table.take(split.training), y, study.settings, seed, watched)
+    pilots = study.pilots.setdefault((split, seed), [])
+    fold = Fold(study.table.take(split.training), y, study.settings, seed, watched, pilots)
     class_counts = np.bincount(y, minlength=study.n_classes)
     inputs, X = recipe.prepare(fold)
     fits: Sequence[Fit | None] = [None] * len(recipe.values)
     if X.shape[1] and np.count_nonzero(class_counts) > 1:
         try:
             with np.errstate(over="ignore", invalid="ignore"):
-                fits = recipe.train(fold, inputs, X)
+                fits = recipe.train(fold, inputs, X, recipe.values)
         except FloatingPointError as error:
             raise RunError(f"{recipe.name}: {error} with --learning-rate.") from error
     members = [Member(inputs, fit and fit.scorer, class_counts) for fit in fits]

@@ -1,6 +1,6 @@
 """One fold's training rows, and the features fitted on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -8,67 +8,97 @@ from foldwise.contest.table import Table
 from foldwise.features.crosses import screen_crosses
 from foldwise.features.encoder import Encoder
 from foldwise.features.plain import fit_plain
-from foldwise.features.rich import blocks_and_kinds, fit_rich
+from foldwise.features.rich import blocks_and_kinds, fit_rich, strongest_columns
 from foldwise.features.tree_inputs import TreeInputs, fit_tree_inputs
 from foldwise.models.logistic import LogisticProblem
 from foldwise.models.losses import targets_of
-from foldwise.models.matrices import Matrix
+from foldwise.models.matrices import Matrix, weighted_squares
 from foldwise.models.relevance import TYPICAL_VARIANCE, prior_variances
 from foldwise.options import Settings
 
-# Block penalties and crosses are found on at most this many of the training rows.
 _PILOT_ROWS = 100_000
+_CROSSED_COLUMNS = 32
+# Crosses overlap, so each is given only part of the variance that it shows alone.
+_CROSS_SHARE = 0.5
+# Below 1/2, the linear model's own: a network can use a column that is useless alone.
+_TEMPERED = 0.35
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """A first logistic fit of the rich main effects, on a bounded number of the training rows.
+
+    It gives each column's prior variance, and its errors show which crosses to add.
+    """
+
+    encoder: Encoder
+    variances: np.ndarray
+    rows: np.ndarray
+    derivatives: tuple[np.ndarray, np.ndarray]
+    strength: np.ndarray
 
 
 @dataclass(frozen=True)
 class Fold:
-    """Models are fitted from this alone. `watched` rows are only measured, for the loss curves."""
+    """Models are fitted from this alone. `watched` rows are only measured, for the loss curves.
+
+    `pilots` is shared by the models of one fold, so that the first to need the pilot fits it.
+    """
 
     table: Table
     y: np.ndarray
     settings: Settings
     seed: int = 0
     watched: tuple[Table, np.ndarray] | None = None
+    pilots: list[Pilot] = field(default_factory=list)
 
     def main_effects(self) -> tuple[Encoder, Matrix]:
-        encoder = self._main_encoder()
+        if self.settings.features == "plain":
+            encoder = fit_plain(self.table, self.settings.normalize)
+        else:
+            encoder = fit_rich(self.table, self.y)
         return encoder, encoder.transform(self.table)
 
+    def weighted_effects(self) -> tuple[Encoder, Matrix]:
+        """The main effects, with those that say little scaled down."""
+        if (pilot := self._pilot()) is None:
+            return self.main_effects()
+        scale = pilot.encoder.scale * (pilot.variances / TYPICAL_VARIANCE) ** _TEMPERED
+        return self._in_single_precision(replace(pilot.encoder, scale=scale))
+
     def with_crosses(self) -> tuple[Encoder, Matrix]:
-        encoder = self._main_encoder()
-        if self.settings.features == "rich" and len(encoder.scale) and np.ptp(self.y):
-            encoder = self._crossed(encoder)
-        return encoder, encoder.transform(self.table)
+        """Main effects and crosses, scaled so that one penalty gives each block its own."""
+        if (pilot := self._pilot()) is None:
+            return self.main_effects()
+        table, main = self.table.take(pilot.rows), pilot.encoder
+        columns = strongest_columns(main, pilot.strength, _CROSSED_COLUMNS)
+        crosses = screen_crosses(table, columns, *pilot.derivatives)
+        variances = [np.full(cross.width, v * _CROSS_SHARE) for cross, v in crosses]
+        scale = np.sqrt(np.concatenate([pilot.variances, *variances]) / TYPICAL_VARIANCE)
+        scale[: len(main.scale)] *= main.scale
+        terms = [*main.terms, *(cross for cross, _ in crosses)]
+        return self._in_single_precision(Encoder.of(terms, scale, table))
 
     def for_trees(self) -> tuple[TreeInputs, Matrix]:
         return fit_tree_inputs(self.table, self.y, self.seed)
 
-    def _main_encoder(self) -> Encoder:
-        if self.settings.features == "plain":
-            return fit_plain(self.table, self.settings.normalize)
-        return fit_rich(self.table)
+    def _in_single_precision(self, encoder: Encoder) -> tuple[Encoder, Matrix]:
+        return encoder, encoder.transform(self.table, np.float32)
 
-    def _crossed(self, encoder: Encoder) -> Encoder:
-        """A pilot fit of the main effects sets each block's penalty, and its errors show which
-        crosses to add.
-        """
-        classes, y = np.unique(self.y, return_inverse=True)
-        rows = np.sort(np.random.default_rng(self.seed).permutation(len(y))[:_PILOT_ROWS])
-        table = self.table.take(rows)
-        pilot = LogisticProblem(encoder.transform(table), targets_of(y[rows], len(classes)))
-        variances = [prior_variances(pilot, *blocks_and_kinds(encoder))]
-        terms = list(encoder.terms)
-        for cross, variance in screen_crosses(
-            table,
-            *pilot.derivatives(),
-            np.arange(table.numbers.shape[1])[:40],
-            np.arange(table.codes.shape[1]),
-        ):
-            terms.append(cross)
-            variances.append(np.full(cross.width, variance * CROSS_SHARE))
-        scale = np.sqrt(np.concatenate(variances) / TYPICAL_VARIANCE)
-        scale[: len(encoder.scale)] *= encoder.scale
-        return Encoder.of(terms, scale, table)
-
-
-CROSS_SHARE = 0.5
+    def _pilot(self) -> Pilot | None:
+        """None for plain features, or if there is nothing to learn."""
+        if self.settings.features == "plain" or not np.ptp(self.y):
+            return None
+        if not self.pilots:
+            encoder = fit_rich(self.table, self.y)
+            if not len(encoder.scale):
+                return None
+            classes, y = np.unique(self.y, return_inverse=True)
+            rows = np.sort(np.random.default_rng(self.seed).permutation(len(y))[:_PILOT_ROWS])
+            X = encoder.transform(self.table.take(rows), np.float32)
+            problem = LogisticProblem(X, targets_of(y[rows], len(classes)))
+            variances = prior_variances(problem, *blocks_and_kinds(encoder))
+            squares = weighted_squares(X, np.ones((len(rows), 1)))
+            strength = (squares * problem.parameters[:-1] ** 2).sum(axis=1)
+            self.pilots.append(Pilot(encoder, variances, rows, problem.derivatives(), strength))
+        return self.pilots[0]

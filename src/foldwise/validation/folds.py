@@ -10,7 +10,7 @@ from foldwise.options import Settings
 MAX_FOLDS = 1000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Split:
     training: np.ndarray
     validation: np.ndarray

@@ -12,6 +12,7 @@ from foldwise.features.encoder import Encoder
 from foldwise.features.tree_inputs import TreeInputs
 from foldwise.models.base import Classifier, Fit
 from foldwise.models.generative import GaussianGenerative
+from foldwise.models.linear import DescendingClassifier
 from foldwise.models.logistic import LogisticRegression
 from foldwise.models.matrices import Matrix
 from foldwise.models.mlp import MultilayerPerceptron
@@ -22,6 +23,9 @@ from foldwise.validation import outside
 from foldwise.validation.fold import Fold
 
 Inputs = Encoder | TreeInputs
+
+_NARROW = 1000
+_MANY_CLASSES = 8
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Recipe:
 
     name: str
     prepare: Callable[[Fold], tuple[Inputs, Matrix]]
-    train: Callable[[Fold, Inputs, Matrix], list[Fit]]
+    train: Callable[[Fold, Inputs, Matrix, Sequence[Any]], list[Fit]]
     tuned: str | None = None
     values: Sequence[Any] = (None,)
     refit: bool = False
@@ -57,16 +61,18 @@ def line_up(table: Table, settings: Settings) -> list[Recipe]:
 
 
 def _default_models(table: Table, settings: Settings) -> list[str]:
-    if settings.features == "plain":
-        return ["generative", "logistic"]
-    return ["generative", "logistic", "trees", "mlp"]
+    """The generative model seldom adds to a blend, so it runs only where it is quick."""
+    narrow = table.numbers.shape[1] + sum(map(len, table.columns.levels)) <= _NARROW
+    rich = settings.features == "rich"
+    wanted = {"generative": narrow or not rich, "trees": rich, "logistic": True, "mlp": rich}
+    return [name for name, is_wanted in wanted.items() if is_wanted]
 
 
 def _logistic(rows: int, settings: Settings) -> Recipe:
     rich = settings.features == "rich"
     # Rich features come scaled for a penalty near 1 / (variance * rows).
     path = (
-        np.geomspace(20, 0.1, 12) / (TYPICAL_VARIANCE * rows) if rich else np.geomspace(1, 1e-5, 12)
+        np.geomspace(30, 0.1, 12) / (TYPICAL_VARIANCE * rows) if rich else np.geomspace(1, 1e-5, 12)
     )
     model = LogisticRegression(center=settings.normalize, **_descent_settings(settings))
     if rich:
@@ -86,29 +92,55 @@ def _generative(rows: int, settings: Settings) -> Recipe:
 def _svm(rows: int, settings: Settings) -> Recipe:
     model = LinearSVM(center=settings.normalize, **_descent_settings(settings, always=True))
     costs = sorted(set(settings.cost or _rounded(np.geomspace(1, 30_000, 6) / rows)))
-    return _along_path("svm", model, costs, Fold.main_effects)
+    return _along_path("svm", model, costs, Fold.weighted_effects)
 
 
 def _mlp(rows: int, settings: Settings) -> Recipe:
-    model = MultilayerPerceptron(**_descent_settings(settings, always=True))
-    model.layers = settings.layers or model.layers
-    return _along_path("mlp", model, [None], Fold.main_effects)
+    def train(fold: Fold, inputs: Inputs, X: Matrix, values: Sequence[Any]) -> list[Fit]:
+        layers = (256, 128) if fold.y.max() >= _MANY_CLASSES else (128, 64)
+        model = MultilayerPerceptron(
+            layers=settings.layers or layers,
+            epochs=int(np.clip(4_000_000 // len(fold.y), 4, 100)),
+            seed=fold.seed,
+        )
+        model.set_params(**_descent_settings(settings, always=True))
+        return _fits(model, fold, inputs, X, values)
+
+    return Recipe("mlp", Fold.weighted_effects, train)
 
 
 def _trees(rows: int, settings: Settings) -> Recipe:
-    def train(fold: Fold, inputs: Any, X: Matrix) -> list[Fit]:
+    def train(fold: Fold, inputs: Any, X: Matrix, values: Sequence[Any]) -> list[Fit]:
         from foldwise.models.trees.boosting import BoostedTrees  # only trees pay for numba
 
-        model = BoostedTrees(categorical=inputs.categorical, seed=fold.seed)
+        suited = tree_settings(*X.shape, n_classes=int(fold.y.max()) + 1)
+        model = BoostedTrees(categorical=inputs.categorical, seed=fold.seed, **suited)
         model.learning_rate = settings.learning_rate or model.learning_rate
-        model.fit(X, fold.y)
-        return [Fit(model.scorer_, model.history_)]
+        return _fits(model, fold, inputs, X, values)
 
     return Recipe("trees", Fold.for_trees, train)
 
 
+def tree_settings(rows: int, columns: int, n_classes: int) -> dict[str, Any]:
+    """Small data gets several boosters, to steady the stopping round. Large data gets longer steps
+    and smaller samples, so that the time grows no faster than the rows.
+    """
+    many, wide, growth = n_classes > _MANY_CLASSES, columns > 200, max(rows / 50_000, 1)
+    bags = int(np.clip(30_000 / (rows * n_classes * max(columns / 30, 1)), 1, 5))
+    return {
+        "bags": bags,
+        "parts": 5 if bags > 2 else 10,
+        "learning_rate": min((0.1 if many else 0.05) * growth**0.3, 0.2),
+        "rounds": int(np.clip(400_000_000 // rows, 500, 3000)),
+        "row_share": 0.5 / growth**0.2,
+        "column_share": min(3 / columns**0.5, 0.45),
+        "max_bins": 32 if wide else 64 if many else 256,
+        "l2": 10.0 if n_classes == 2 else 5.0,
+    }
+
+
 def _outside(name: str, estimator: Any, settings: Settings) -> Recipe:
-    def train(fold: Fold, inputs: Inputs, X: Matrix) -> list[Fit]:
+    def train(fold: Fold, inputs: Inputs, X: Matrix, values: Sequence[Any]) -> list[Fit]:
         return [Fit(outside.fit_estimator(estimator, X, fold.y, settings.seed))]
 
     takes_blanks = outside.accepts(estimator, "allow_nan")
@@ -121,16 +153,20 @@ def _along_path(
     values: Sequence[Any],
     prepare: Callable[[Fold], tuple[Inputs, Matrix]],
 ) -> Recipe:
-    descends = getattr(model, "solver", "lbfgs") != "lbfgs"
+    def train(fold: Fold, inputs: Inputs, X: Matrix, values: Sequence[Any]) -> list[Fit]:
+        own = replace(model, seed=fold.seed) if isinstance(model, DescendingClassifier) else model
+        return _fits(own, fold, inputs, X, values)
 
-    def train(fold: Fold, inputs: Inputs, X: Matrix) -> list[Fit]:
-        own, watched = model, None
-        if descends:
-            own = replace(model).set_params(seed=fold.seed)
-            watched = fold.watched and (inputs.transform(fold.watched[0]), fold.watched[1])
-        return [Fit(one.scorer_, one.history_) for one in own.path(X, fold.y, values, watched)]
+    return Recipe(name, prepare, train, model.tuned, values, refit=True)
 
-    return Recipe(name, prepare, train, model.tuned, values, refit=model.tuned is not None)
+
+def _fits(
+    model: Classifier, fold: Fold, inputs: Inputs, X: Matrix, values: Sequence[Any]
+) -> list[Fit]:
+    watched = None
+    if fold.watched and getattr(model, "solver", "lbfgs") != "lbfgs":  # only descent has epochs
+        watched = inputs.transform(fold.watched[0]), fold.watched[1]
+    return [Fit(one.scorer_, one.history_) for one in model.path(X, fold.y, values, watched)]
 
 
 def _descent_settings(settings: Settings, always: bool = False) -> dict[str, Any]:

@@ -44,7 +44,7 @@ class Binning:
         return np.diff(self.starts) + np.where(self.categorical, 1, 2)
 
     def apply(self, X: Matrix) -> np.ndarray:
-        bins = np.empty(X.shape[::-1], np.uint8)
+        bins = np.zeros((len(self.categorical), X.shape[0]), np.uint8)
         for feature, column in enumerate(_columns(X)):
             edges = self.edges[self.starts[feature] : self.starts[feature + 1]]
             _bin_column(column, edges, self.categorical[feature], bins[feature])
@@ -54,7 +54,7 @@ class Binning:
 @kernel
 def _bin_column(column: np.ndarray, edges: np.ndarray, categorical: bool, out: np.ndarray) -> None:
     padded = np.full(MAX_BINS, np.inf)
-    for index in range(len(edges)):
+    for index in range(min(len(edges), MAX_BINS - 1)):
         padded[index] = edges[index]
     for row in range(len(column)):
         value, place = column[row], 0

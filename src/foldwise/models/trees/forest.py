@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from foldwise.models.matrices import Matrix
-from foldwise.models.trees.binning import Binning
+from foldwise.models.trees.binning import MAX_BINS, Binning
 from foldwise.models.trees.kernel import kernel, unsigned, width_of
 
 _BLOCK = 256
@@ -38,6 +38,22 @@ class Forest:
     depths: np.ndarray
     starts: np.ndarray
     gains: np.ndarray
+
+    def __post_init__(self) -> None:
+        # The kernels check no index, and a forest may come from a file.
+        sizes = np.diff(self.starts)
+        if not (
+            self.starts[0] == 0
+            and len(sizes) == len(self.depths)
+            and (sizes > 0).all()
+            and self.starts[-1] == len(self.feature) == len(self.child)
+            and self.masks.shape == (len(self.child), MAX_BINS // 64)
+            and self.values.shape == (len(self.child), len(self.base))
+            and self.feature.dtype == self.child.dtype == np.uint32
+            and (self.feature < len(self.binning.categorical)).all()
+            and (self.child + self.masks.any(axis=1) * 1.0 < np.repeat(sizes, sizes)).all()
+        ):
+            raise ValueError("the forest's arrays do not fit together")
 
     @classmethod
     def of(cls, binning: Binning, base: np.ndarray, trees: list[Tree], gains: np.ndarray) -> Self:

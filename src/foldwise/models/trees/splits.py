@@ -14,13 +14,16 @@ from foldwise.models.trees.kernel import inlined, kernel, unsigned
 
 
 class Rules(NamedTuple):
-    """In the histogram's units. `level_cost` is the gain that each level would fake by chance."""
+    """The floats are in the histogram's units. `level_cost` is the gain that each level would
+    fake by chance. About `cuts` evenly spaced cuts of a number are tried, starting from `offset`.
+    """
 
     l2: float
     min_curvature: float
-    min_gain: float
     level_cost: float
     level_smoothing: float
+    cuts: int
+    offset: int
 
 
 @kernel
@@ -47,21 +50,15 @@ def find_split(
         slope, curvature = unpack(total[output])
         own_worth += slope * slope / (curvature + rules.l2)
         total_curvature += curvature
-    best_gain, best_slot, best_count, best_cut, best_curvature = rules.min_gain, -1, 0, 0, 0.0
+    best_gain, best_slot, best_count, best_cut, best_curvature = 0.0, -1, 0, 0, 0.0
 
     for slot in range(len(categorical)):
         first, last = starts[slot], starts[slot + 1]
-        # Bins 1, 2, ... and then 0, leaving out the empty ones.
-        count = 0
-        for step in range(unsigned(1), last - first + unsigned(1)):
-            order[count] = first + step if first + step < last else first
-            filled = 0
-            for output in range(outputs):
-                filled |= histogram[order[unsigned(count)] * outputs + output]
-            count += filled != 0
+        count = _filled_bins(histogram, first, last, categorical[slot], outputs, order)
         if count < 2:
             continue
         by_level = categorical[slot] and count > 2
+        stride = 1 if by_level else max(count // rules.cuts, 1)
         if by_level:
             _order_levels(histogram, total, rules, outputs, order, count, keys)
         cost = own_worth + (rules.level_cost * (count - 2) if by_level else 0.0)
@@ -71,7 +68,7 @@ def find_split(
                     order[place] = order[place - 1]
                 order[0] = first
             worth, cut, curvature = _best_cut(
-                histogram, total, total_curvature, rules, outputs, order, count, left
+                histogram, total, total_curvature, rules, outputs, order, count, stride, left
             )
             if worth - cost > best_gain:
                 best_gain, best_slot, best_count = worth - cost, slot, count
@@ -85,7 +82,7 @@ def find_split(
     goes_right[:] = 2 * best_curvature < total_curvature  # bins not seen here join the majority
     if not categorical[best_slot]:
         below, above = best_order[best_cut - 1] - first, best_order[best_cut] - first
-        last_left = (below + above) // 2 if below and above else 0 if above else MAX_BINS
+        last_left = below if above else unsigned(MAX_BINS)
         for place in range(1, MAX_BINS):
             goes_right[place] = place > last_left
     left[:] = 0
@@ -98,6 +95,34 @@ def find_split(
 
 
 @inlined
+def _filled_bins(
+    histogram: np.ndarray, first: int, last: int, is_category: bool, outputs: int, order: np.ndarray
+) -> int:
+    """List and count a category's bins that hold rows, or a number's from the lowest such to the
+    highest. The bin of missing values comes last.
+    """
+    low, high, one = first + unsigned(1), last, unsigned(1)
+    while low < high and _is_empty(histogram, low, outputs):
+        low += one
+    while low < high and _is_empty(histogram, high - one, outputs):
+        high -= one
+    count = unsigned(0)
+    for cell in range(low, high):
+        order[count] = cell
+        count += unsigned(not (is_category and _is_empty(histogram, cell, outputs)))
+    order[count] = first
+    return np.intp(count) + (not _is_empty(histogram, first, outputs))
+
+
+@inlined
+def _is_empty(histogram: np.ndarray, cell: int, outputs: int) -> bool:
+    bits = 0
+    for output in range(outputs):
+        bits |= histogram[cell * outputs + output]
+    return bits == 0
+
+
+@inlined
 def _best_cut(
     histogram: np.ndarray,
     total: np.ndarray,
@@ -106,16 +131,24 @@ def _best_cut(
     outputs: int,
     order: np.ndarray,
     count: int,
+    stride: int,
     left: np.ndarray,
 ) -> tuple[float, int, float]:
     """The children's greatest worth, how many bins then go left, and their curvature."""
     best, best_cut, best_curvature = 0.0, 0, 0.0
     for output in range(outputs):
         left[output] = 0
+    next_cut = unsigned(rules.offset % stride)
     for place in range(unsigned(count - 1)):
-        worth = curvature = 0.0
         for output in range(outputs):
             left[output] += histogram[order[place] * outputs + output]
+        # The ends are always tried: missing values and amounts of 0 lie there.
+        if place == next_cut:
+            next_cut += unsigned(stride)
+        elif 0 < place < count - 2:
+            continue
+        worth = curvature = 0.0
+        for output in range(outputs):
             g_left, h_left = unpack(left[output])
             g_right, h_right = unpack(total[output] - left[output])
             curvature += h_left
