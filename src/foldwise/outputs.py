@@ -36,7 +36,7 @@ def write_entries(
     threads: int | None,
     note: Callable[[str], None],
 ) -> tuple[np.ndarray, np.ndarray] | None:
-    """Write every candidate's entry, and check the first's; returns its probabilities and labels."""
+    """Write every candidate's entry; check the first's, and return its values."""
     if contest.test is None or contest.test_ids is None:
         return None
     members = {model.recipe.name: model.members for model in models}

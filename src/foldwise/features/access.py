@@ -72,9 +72,9 @@ class Cells:
     def apply(self, table: Table) -> np.ndarray:
         if self.is_number:
             return np.searchsorted(np.append(self.marks, np.inf), number(table, self.column))
-        cell = np.full(len(table.columns.levels[self.column]) + 1, len(self.marks))
+        cell = np.full(len(table.columns.levels[self.column]) + 1, len(self.marks), np.int32)
         cell[self.marks] = np.arange(len(self.marks))
-        return cell[table.codes[:, self.column]]
+        return cell.take(table.codes[:, self.column])
 
     def source(self, columns: Columns) -> str:
         return (columns.numbers if self.is_number else columns.categories)[self.column]

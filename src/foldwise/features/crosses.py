@@ -76,7 +76,7 @@ class _Screen:
             else Cells.of_category(table, column, _MIN_CELL_ROWS)
             for column, is_number in columns
         ]
-        self.codes = [cells.apply(table) for cells in self.cells]
+        self.codes = [cells.apply(table).astype(np.intp) for cells in self.cells]
         self.outputs = slope.shape[1]
         self.rows = np.array(np.hstack([slope, curvature]), order="F" if self.outputs == 1 else "C")
         self.margins = [self._sums(code)[1] + _MAIN_PRECISION for code in self.codes]

@@ -64,8 +64,10 @@ class Encoder:
             rows, columns, values = term.entries(table)
             parts.append((rows, columns + start, values))
         rows, columns, values = joined(parts)
-        values = (values * self.scale[columns]).astype(dtype, copy=False)
-        return sparse.csr_array((values, (rows, columns)), shape=(len(table), len(self.scale)))
+        values *= self.scale.take(columns)
+        shape = len(table), len(self.scale)
+        # By way of columns: two counting sorts are quicker than sorting within each row.
+        return sparse.csc_array((values.astype(dtype), (rows, columns)), shape=shape).tocsr()
 
     def _fill(self, table: Table, matrix: np.ndarray) -> None:
         for start, term in self._placed_terms():

@@ -1,7 +1,7 @@
 """Terms: fitted rules that each turn a table into a few columns of the matrix.
 
 `entries` gives a term's non-zero cells as (rows, columns, values). Linear models have an intercept,
-so a column may be shifted freely; each is shifted so that its usual value is 0 and need not be kept.
+so a column may be shifted freely; each is shifted so that its usual value is 0 and is not stored.
 """
 
 from dataclasses import dataclass
@@ -118,10 +118,12 @@ class Levels:
 
     def entries(self, table: Table) -> Entries:
         cell = self.cells.apply(table)
-        own = _indicators(np.where((cell == self.usual) | (cell >= self.width), -1, cell))
+        rows = np.flatnonzero(cell != self.usual)
+        own = rows, cell[rows], np.ones(len(rows))
+        if not (kept := own[1] < self.width).all():
+            own = rows[kept], own[1][kept], own[2][kept]
         if self.usual < 0:
             return own
-        rows = np.flatnonzero(cell != self.usual)
         return joined([own, (rows, np.full(len(rows), self.usual), np.full(len(rows), -1.0))])
 
     def names(self, columns: Columns) -> list[str]:
@@ -141,7 +143,7 @@ class Cross:
         return len(self.keys)
 
     def entries(self, table: Table) -> Entries:
-        keys = self.first.apply(table) * self.second.count + self.second.apply(table)
+        keys = self.first.apply(table) * np.int64(self.second.count) + self.second.apply(table)
         return _indicators(find(self.keys, keys))
 
     def names(self, columns: Columns) -> list[str]:

@@ -1,11 +1,11 @@
 """An affordable stand-in for a linear model's Hessian, X' D X + diag(penalty)."""
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import lapack
 
+from foldwise.models.design import Design
 from foldwise.models.lbfgs import Preconditioner
-from foldwise.models.matrices import Matrix, scatter, scatter_cost, times, weighted_squares
+from foldwise.models.matrices import transposed_times
 
 _MAX_CORE = 550
 _MAX_DENSE_CORE = 1200
@@ -17,32 +17,29 @@ class Curvature:
     """Exact among the best-filled columns, the core; diagonal for the rest and between classes.
 
     Centring the columns on their weighted means frees them from the intercept.
-    `row_curvature` is (rows, outputs), already divided by the number of rows.
+    `row_curvature` is (rows, outputs).
     """
 
-    def __init__(self, X: Matrix, row_curvature: np.ndarray, core: np.ndarray) -> None:
-        self.core = core
-        part = X if len(core) == X.shape[1] else X[:, core]
-        outputs = row_curvature.shape[1]
-        gradient_cost = max(X.size * (outputs + 1) / (1 if sparse.issparse(X) else 6), 1)
-        own_cost = (scatter_cost(part) + len(core) ** 3 / 100) * outputs
-        if own_cost > max(_AFFORDABLE_GRADIENTS * gradient_cost, 1e7):
+    def __init__(self, X: Design, row_curvature: np.ndarray) -> None:
+        features, outputs = X.shape[1], row_curvature.shape[1]
+        # Among very many dense columns none stands out, and a core would not pay for itself.
+        count = 0 if X.width > _MAX_DENSE_CORE else min(features, max(X.width, _MAX_CORE))
+        self.core = X.order[:count]
+        self.cost_in_gradients = X.scatter_cost(count, outputs)
+        if outputs * self.cost_in_gradients > _AFFORDABLE_GRADIENTS:
             row_curvature = row_curvature.mean(axis=1, keepdims=True)
-            own_cost /= outputs
-        self.cost_in_gradients = own_cost / gradient_cost
-        row_curvature = np.maximum(row_curvature, 1e-12 / len(row_curvature))
+        self.cost_in_gradients *= row_curvature.shape[1]
+        row_curvature = np.maximum(row_curvature, 1e-12, dtype=float) / len(row_curvature)
         self.total = row_curvature.sum(axis=0)
-        self.mean = times(X.T, row_curvature) / self.total
+        self.mean = transposed_times(X, row_curvature) / self.total
         self.diagonal = np.zeros_like(self.mean)
-        if len(core) < X.shape[1]:
-            squares = weighted_squares(X, row_curvature)
-            self.diagonal = np.maximum(squares - self.total * self.mean**2, 0)
+        if count < features:
+            self.diagonal = np.maximum(X.squares(row_curvature) - self.total * self.mean**2, 0)
         self.blocks = [
-            scatter(part, weights, mean[core])
+            X.scatter(weights, mean, count)
             for weights, mean in zip(row_curvature.T, self.mean.T, strict=True)
         ]
-        # Keeps a singular block positive definite in spite of rounding.
-        self.slack = 1 + max(30 * float(np.finfo(X.dtype).eps), 1e-10)
+        self.dtype = X.dtype
 
     def inverse(self, penalty: np.ndarray) -> Preconditioner:
         """Multiplies a gradient (features + 1, outputs), intercept last, by the inverse Hessian."""
@@ -52,7 +49,7 @@ class Curvature:
         def apply(gradient: np.ndarray) -> np.ndarray:
             centred = gradient[:-1] - self.mean * gradient[-1]
             step = centred / diagonal
-            sides = np.hsplit(centred[self.core], len(roots))
+            sides = np.hsplit(centred[self.core].astype(self.dtype), len(roots))
             step[self.core] = np.hstack(
                 [root.T @ (root @ side) for root, side in zip(roots, sides, strict=True)]
             )
@@ -69,23 +66,17 @@ class Curvature:
 
     def _inverse_roots(self, penalty: np.ndarray) -> list[np.ndarray]:
         """For each block H, the triangular R with inverse(H) = R' R."""
-        roots = []
-        for block in self.blocks:
-            hessian = block.copy()
-            np.fill_diagonal(hessian, np.abs(block.diagonal()) * self.slack + penalty[self.core])
-            factor, failed = lapack.dpotrf(hessian.T, lower=True)
-            if failed:
-                factor = np.diag(np.sqrt(hessian.diagonal()))
-            roots.append(lapack.dtrtri(factor, lower=True)[0] if factor.size else factor)
-        return roots
+        return [self._inverse_root(block, penalty[self.core]) for block in self.blocks]
 
-
-def core_columns(X: Matrix) -> np.ndarray:
-    """The columns worth an exact block: a bounded number of the best-filled."""
-    features = X.shape[1]
-    if features <= (_MAX_CORE if sparse.issparse(X) else _MAX_DENSE_CORE):
-        return np.arange(features)
-    if isinstance(X, np.ndarray):
-        return np.arange(0)  # no column stands out, and a part would not pay for itself
-    filled = np.bincount(X.indices, minlength=features)
-    return np.sort(np.argsort(-filled, kind="stable")[:_MAX_CORE])
+    def _inverse_root(self, block: np.ndarray, penalty: np.ndarray) -> np.ndarray:
+        if not block.size:
+            return block
+        # Rounding can leave a singular block short of positive definite; a little slack mends it.
+        for slack in np.geomspace(10 * np.finfo(self.dtype).eps, 1, 6):
+            hessian = block.astype(self.dtype)
+            np.fill_diagonal(hessian, np.abs(block.diagonal()) * (1 + slack) + penalty)
+            factorise, invert = lapack.get_lapack_funcs(("potrf", "trtri"), [hessian])
+            factor, failed = factorise(hessian.T, lower=True, overwrite_a=True)
+            if not failed:
+                return invert(factor, lower=True, overwrite_c=True)[0]
+        return np.diag((np.abs(block.diagonal()) + penalty) ** -0.5)

@@ -13,9 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.models.base import Fit, Rows
+from foldwise.models.design import Design
 from foldwise.models.lbfgs import minimise
 from foldwise.models.linear import LinearClassifier, LinearScorer
-from foldwise.models.matrices import Matrix, scatter, times, weighted_squares
+from foldwise.models.matrices import Matrix, transposed_times
 
 # Beyond this many features, S is multiplied by but never formed.
 _MAX_FORMED = 2000
@@ -32,15 +33,15 @@ class GaussianGenerative(LinearClassifier):
     ) -> Iterator[Fit]:
         if not all(0 <= value <= 1 for value in values):
             raise ValueError("shrinkage must be between 0 and 1")
-        X = X.astype(float, copy=False)
+        design = Design(X.astype(float, copy=False))
         binary = targets.shape[1] == 1
         member = (np.hstack([1 - targets, targets]) if binary else targets).astype(float)
         prior = member.mean(axis=0)
-        means = X.T @ member / member.sum(axis=0)
+        means = transposed_times(design, member) / member.sum(axis=0)
         centre = means @ prior
         means -= centre[:, None]
         solver = _eigen_solver if X.shape[1] <= _MAX_FORMED else _iterative_solver
-        solve = solver(X, centre, means, prior)
+        solve = solver(design, centre, means, prior)
         for shrinkage in values:
             weights = solve(shrinkage)
             intercept = np.log(prior) - (means * weights).sum(axis=0) / 2 - centre @ weights
@@ -50,7 +51,7 @@ class GaussianGenerative(LinearClassifier):
 
 
 def _eigen_solver(
-    X: Matrix, centre: np.ndarray, means: np.ndarray, prior: np.ndarray
+    X: Design, centre: np.ndarray, means: np.ndarray, prior: np.ndarray
 ) -> Callable[[float], np.ndarray]:
     """One eigendecomposition serves every shrinkage.
 
@@ -58,7 +59,8 @@ def _eigen_solver(
     inverting their rounding error would swamp the weights.
     """
     rows, features = X.shape
-    total = scatter(X, np.full(rows, 1 / rows), centre)
+    place = np.argsort(X.order)
+    total = X.scatter(np.full(rows, 1 / rows), centre, features)[np.ix_(place, place)]
     covariance = total - (means * prior) @ means.T
     variances, directions = np.linalg.eigh(covariance)
     along = directions.T @ means
@@ -75,11 +77,11 @@ def _eigen_solver(
 
 
 def _iterative_solver(
-    X: Matrix, centre: np.ndarray, means: np.ndarray, prior: np.ndarray
+    X: Design, centre: np.ndarray, means: np.ndarray, prior: np.ndarray
 ) -> Callable[[float], np.ndarray]:
     """S w = mean where w' S w / 2 - mean' w is least, and that needs only products with X."""
     rows = X.shape[0]
-    squares = weighted_squares(X, np.full((rows, 1), 1 / rows))[:, 0]
+    squares = X.squares(np.full((rows, 1), 1 / rows))[:, 0]
     variances = np.maximum(squares - centre**2 - means**2 @ prior, 0)[:, None]
     weights = np.zeros_like(means)
 
@@ -88,7 +90,7 @@ def _iterative_solver(
         ridge = max(shrinkage, 1e-6) * max(variances.mean(), 1e-12)
 
         def bowl(w: np.ndarray) -> tuple[float, np.ndarray]:
-            total = times(X.T, times(X, w) - centre @ w) / rows
+            total = transposed_times(X, X @ w - centre @ w) / rows
             product = (1 - shrinkage) * (total - (means * prior) @ (means.T @ w)) + ridge * w
             return float(np.vdot(w, product / 2 - means)), product - means
 

@@ -12,8 +12,9 @@ import numpy as np
 
 from foldwise.models.base import Classifier, Fit, Rows
 from foldwise.models.descent import descend, history_of
+from foldwise.models.design import Design
 from foldwise.models.losses import Loss, loss_and_accuracy
-from foldwise.models.matrices import Matrix, times
+from foldwise.models.matrices import Matrix, times, transposed_times
 
 _DEFAULT_RATES = {"sgd": 1.0, "momentum": 0.03, "adagrad": 0.2, "adam": 0.01}
 
@@ -31,23 +32,23 @@ class LinearScorer:
         return times(X, self.weights) + self.intercept
 
 
-def linear_scores(X: Matrix, parameters: np.ndarray) -> np.ndarray:
-    flat = parameters.reshape(len(parameters), -1)
-    return (times(X, flat[:-1]) + flat[-1]).reshape(X.shape[0], *parameters.shape[1:])
+def linear_scores(X: Matrix | Design, parameters: np.ndarray) -> np.ndarray:
+    flat = parameters.reshape(len(parameters), -1).astype(X.dtype, copy=False)
+    return (X @ flat[:-1] + flat[-1]).reshape(X.shape[0], *parameters.shape[1:])
 
 
 def objective(
-    loss: Loss, X: Matrix, targets: np.ndarray, penalty: np.ndarray, parameters: np.ndarray
+    loss: Loss, X: Matrix | Design, targets: np.ndarray, penalty: np.ndarray, parameters: np.ndarray
 ) -> tuple[float, np.ndarray]:
     """mean loss + penalty / 2 * |w|^2, and its gradient: X' slope / n + penalty * w."""
     row_losses, slope = loss(linear_scores(X, parameters), targets)
-    slope = slope / len(slope)
+    rows = len(slope)
     weights = parameters[:-1]
     gradient = np.empty_like(parameters)
     pull = np.multiply(penalty, weights, out=gradient[:-1])
-    value = row_losses.sum() / len(slope) + np.vdot(pull, weights) / 2
-    gradient[:-1] += times(X.T, slope.reshape(len(slope), -1)).reshape(weights.shape)
-    gradient[-1] = slope.sum(axis=0)
+    value = row_losses.sum(dtype=float) / rows + np.vdot(pull, weights) / 2
+    gradient[:-1] += transposed_times(X, slope.reshape(rows, -1)).reshape(weights.shape) / rows
+    gradient[-1] = slope.sum(axis=0, dtype=float) / rows
     return float(value), gradient
 
 

@@ -10,26 +10,31 @@ from functools import partial
 import numpy as np
 
 from foldwise.models.base import Fit, Rows
-from foldwise.models.curvature import Curvature, core_columns
+from foldwise.models.curvature import Curvature
+from foldwise.models.design import Design
 from foldwise.models.lbfgs import minimise
 from foldwise.models.linear import DescendingClassifier, LinearScorer, linear_scores, objective
 from foldwise.models.losses import cross_entropy, cross_entropy_derivatives, prior_scores
 from foldwise.models.matrices import Matrix
 
-_MAX_HESSIANS = 20
+_MAX_HESSIANS = 40
+# The fewest steps with one Hessian. Classes that share one gain little from a new one.
+_FEWEST_STEPS, _FEWEST_IF_SHARED = 20, 60
+_LEAST_PENALTY = 1e-14
 
 
 @dataclass(eq=False, kw_only=True)
 class LogisticRegression(DescendingClassifier):
     """`solver` is "lbfgs", which stops within about `tolerance` of the least objective, or a rule
-    of mini-batch descent: "sgd", "momentum", "adagrad" or "adam".
+    of mini-batch descent: "sgd", "momentum", "adagrad" or "adam". The default tolerance is 5e-8
+    for two classes and 1e-6 for more.
     """
 
     tuned = "penalty"
 
     penalty: float = 1e-3
     solver: str = "lbfgs"
-    tolerance: float = 2e-8
+    tolerance: float | None = None
 
     def _path(
         self, X: Matrix, targets: np.ndarray, values: Sequence[float], watched: Rows | None
@@ -38,9 +43,15 @@ class LogisticRegression(DescendingClassifier):
             yield from self._descend(cross_entropy, X, targets, values, watched)
             return
         problem = LogisticProblem(X, targets)
-        for penalty in values:
-            optimum = problem.solve(np.full(X.shape[1], penalty), self.tolerance)
-            yield Fit(LinearScorer.unpack(optimum))
+        tolerance = self.tolerance or (5e-8 if targets.shape[1] == 1 else 1e-6)
+        logs, optima = np.log(np.maximum(values, _LEAST_PENALTY)), []
+        for index, penalty in enumerate(values):
+            if index > 1 and logs[index - 1] != logs[index - 2]:
+                # The optimum moves smoothly with log(penalty), so start further along its track.
+                ratio = (logs[index] - logs[index - 1]) / (logs[index - 1] - logs[index - 2])
+                problem.parameters = optima[-1] + np.clip(ratio, 0, 1) * (optima[-1] - optima[-2])
+            optima.append(problem.solve(np.full(X.shape[1], penalty), tolerance))
+            yield Fit(LinearScorer.unpack(optima[-1]))
 
 
 class LogisticProblem:
@@ -51,19 +62,20 @@ class LogisticProblem:
     """
 
     def __init__(self, X: Matrix, targets: np.ndarray) -> None:
-        self.X, self.targets = X, targets
+        self.X, self.targets = Design(X), targets
         self.parameters = np.vstack(
             [np.zeros((X.shape[1], targets.shape[1])), prior_scores(targets)]
         )
-        self._core = core_columns(X)
         self.refresh_curvature()
 
     def solve(self, penalty: np.ndarray, tolerance: float) -> np.ndarray:
         """`penalty` has one value a column."""
-        penalty = np.maximum(penalty, 1e-14)
+        penalty = np.maximum(penalty, _LEAST_PENALTY)
         goal = partial(objective, cross_entropy, self.X, self.targets, penalty[:, None])
         for _ in range(_MAX_HESSIANS):
-            allowance = int(np.clip(self.curvature.cost_in_gradients, 25, 100))
+            shared = len(self.curvature.blocks) < self.targets.shape[1]
+            fewest = _FEWEST_IF_SHARED if shared else _FEWEST_STEPS
+            allowance = int(np.clip(self.curvature.cost_in_gradients, fewest, 100))
             if self._steps_taken >= allowance:
                 self.refresh_curvature()
             self.parameters, steps = minimise(
@@ -79,5 +91,5 @@ class LogisticProblem:
         return cross_entropy_derivatives(linear_scores(self.X, self.parameters), self.targets)
 
     def refresh_curvature(self) -> None:
-        self.curvature = Curvature(self.X, self.derivatives()[1] / len(self.targets), self._core)
+        self.curvature = Curvature(self.X, self.derivatives()[1])
         self._steps_taken = 0

@@ -17,7 +17,9 @@ _PULL = 4.0
 
 
 def blend(predictions: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
-    return probabilities(sum(w * _scores(p) for w, p in zip(weights, predictions, strict=True)))
+    return probabilities(
+        np.sum([w * _scores(p) for w, p in zip(weights, predictions, strict=True)], axis=0)
+    )
 
 
 def fit_weights(predictions: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray:

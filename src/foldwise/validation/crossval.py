@@ -155,7 +155,7 @@ def train(study: Study, recipe: Recipe, split: Split, index: int = 0) -> Trained
                 fits = recipe.train(fold, inputs, X, recipe.values)
         except FloatingPointError as error:
             raise RunError(f"{recipe.name}: {error} with --learning-rate.") from error
-    members = [Member(inputs, fit and fit.scorer, class_counts) for fit in fits]
+    members = [Member(inputs, fit.scorer if fit else None, class_counts) for fit in fits]
     training, predictions = [], []
     if len(held):
         sample = slice(None, None, -(-len(y) // _MEASURED_TRAINING_ROWS))

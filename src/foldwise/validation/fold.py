@@ -12,7 +12,7 @@ from foldwise.features.rich import blocks_and_kinds, fit_rich, strongest_columns
 from foldwise.features.tree_inputs import TreeInputs, fit_tree_inputs
 from foldwise.models.logistic import LogisticProblem
 from foldwise.models.losses import targets_of
-from foldwise.models.matrices import Matrix, weighted_squares
+from foldwise.models.matrices import Matrix
 from foldwise.models.relevance import TYPICAL_VARIANCE, prior_variances
 from foldwise.options import Settings
 
@@ -52,12 +52,12 @@ class Fold:
     watched: tuple[Table, np.ndarray] | None = None
     pilots: list[Pilot] = field(default_factory=list)
 
-    def main_effects(self) -> tuple[Encoder, Matrix]:
+    def main_effects(self, dtype: type = np.float64) -> tuple[Encoder, Matrix]:
         if self.settings.features == "plain":
             encoder = fit_plain(self.table, self.settings.normalize)
         else:
             encoder = fit_rich(self.table, self.y)
-        return encoder, encoder.transform(self.table)
+        return encoder, encoder.transform(self.table, dtype)
 
     def weighted_effects(self) -> tuple[Encoder, Matrix]:
         """The main effects, with those that say little scaled down."""
@@ -69,7 +69,8 @@ class Fold:
     def with_crosses(self) -> tuple[Encoder, Matrix]:
         """Main effects and crosses, scaled so that one penalty gives each block its own."""
         if (pilot := self._pilot()) is None:
-            return self.main_effects()
+            # Single precision halves the time, and is ample for columns of unit scale.
+            return self.main_effects(np.float32 if self.settings.normalize else np.float64)
         table, main = self.table.take(pilot.rows), pilot.encoder
         columns = strongest_columns(main, pilot.strength, _CROSSED_COLUMNS)
         crosses = screen_crosses(table, columns, *pilot.derivatives)
@@ -98,7 +99,7 @@ class Fold:
             X = encoder.transform(self.table.take(rows), np.float32)
             problem = LogisticProblem(X, targets_of(y[rows], len(classes)))
             variances = prior_variances(problem, *blocks_and_kinds(encoder))
-            squares = weighted_squares(X, np.ones((len(rows), 1)))
+            squares = problem.X.squares(np.ones((len(rows), 1)))
             strength = (squares * problem.parameters[:-1] ** 2).sum(axis=1)
             self.pilots.append(Pilot(encoder, variances, rows, problem.derivatives(), strength))
         return self.pilots[0]

@@ -107,7 +107,9 @@ def _in_time_order(moment: np.ndarray, settings: Settings) -> list[Split]:
     counts = np.bincount(moment)
     elapsed = (np.cumsum(counts) - counts / 2) / len(moment)
     folds = 1 if settings.holdout else settings.folds
-    period = elapsed > 1 - settings.holdout if settings.holdout else elapsed * (folds + 1) // 1
+    period: np.ndarray = (
+        elapsed > 1 - settings.holdout if settings.holdout else elapsed * (folds + 1) // 1
+    )
     if len(np.unique(period)) <= folds:
         if len(counts) <= folds:
             raise InputError(

@@ -113,7 +113,7 @@ def _trees(rows: int, settings: Settings) -> Recipe:
     def train(fold: Fold, inputs: Any, X: Matrix, values: Sequence[Any]) -> list[Fit]:
         from foldwise.models.trees.boosting import BoostedTrees  # only trees pay for numba
 
-        suited = tree_settings(*X.shape, n_classes=int(fold.y.max()) + 1)
+        suited = tree_settings(X.shape[0], X.shape[1], int(fold.y.max()) + 1)
         model = BoostedTrees(categorical=inputs.categorical, seed=fold.seed, **suited)
         model.learning_rate = settings.learning_rate or model.learning_rate
         return _fits(model, fold, inputs, X, values)

@@ -4,7 +4,7 @@ import numpy as np
 
 from foldwise.models.trees.binning import MAX_BINS
 from foldwise.models.trees.histograms import build_histogram, unpack
-from foldwise.models.trees.kernel import inlined, kernel, unsigned
+from foldwise.models.trees.kernel import inlined, kernel, signed, unsigned
 from foldwise.models.trees.splits import Rules, find_split
 
 
@@ -29,7 +29,7 @@ def grow_tree(
     for slot in range(len(features)):
         starts[slot + 1] = starts[slot] + unsigned(sizes[features[slot]])
         is_category[slot] = categorical[features[slot]]
-    cells = np.intp(starts[-1]) * outputs
+    cells = signed(starts[-1]) * outputs
 
     capacity = min(2 ** (max_depth + 1), 2 * len(rows) + 1)
     feature, child = np.zeros(capacity, np.uint32), np.zeros(capacity, np.uint32)
@@ -41,7 +41,7 @@ def grow_tree(
     waiting = np.zeros((max_depth + 1, 4), np.intp)
     histograms = np.empty((max_depth + 1, cells), np.int64)
     build_histogram(bins, rows, packed, features, starts, width, histograms[0])
-    for cell in range(np.intp(starts[1]) * outputs):
+    for cell in range(signed(starts[1]) * outputs):
         totals[0, cell % outputs] += histograms[0, cell]
     waiting[0, 2] = len(rows)
     top, nodes, reached = 0, 1, 0
@@ -108,4 +108,4 @@ def _partition(
         rights += side
     for place in range(rights):
         rows[lefts + place] = spare[place]
-    return np.intp(lefts)
+    return signed(lefts)

@@ -9,6 +9,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Numba tests every signed index for being negative; in an inner loop that doubles the time.
 unsigned: Any = numba.uintp
+signed: Any = numba.intp
 
 
 def kernel(function: Function) -> Function:

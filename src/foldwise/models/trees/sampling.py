@@ -45,7 +45,7 @@ def sample_rows(
     # No weighted slope or curvature exceeds its row's weighted size.
     total = 1e-30
     for row in rows:
-        total += max(chance[row], 1 / boost)
+        total += float(max(chance[row], 1 / boost))
     unit = total / CAPACITY
     for row in rows:
         weight = 1 / (min(chance[row] * boost, 1) * unit)

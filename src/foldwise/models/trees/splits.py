@@ -10,7 +10,7 @@ import numpy as np
 
 from foldwise.models.trees.binning import MAX_BINS
 from foldwise.models.trees.histograms import unpack
-from foldwise.models.trees.kernel import inlined, kernel, unsigned
+from foldwise.models.trees.kernel import inlined, kernel, signed, unsigned
 
 
 class Rules(NamedTuple):
@@ -111,7 +111,7 @@ def _filled_bins(
         order[count] = cell
         count += unsigned(not (is_category and _is_empty(histogram, cell, outputs)))
     order[count] = first
-    return np.intp(count) + (not _is_empty(histogram, first, outputs))
+    return signed(count) + (not _is_empty(histogram, first, outputs))
 
 
 @inlined
@@ -155,7 +155,7 @@ def _best_cut(
             h_left, h_right = h_left + rules.l2, h_right + rules.l2
             worth += (g_left**2 * h_right + g_right**2 * h_left) / (h_left * h_right)
         if worth > best and min(curvature, total_curvature - curvature) >= rules.min_curvature:
-            best, best_cut, best_curvature = worth, np.intp(place) + 1, curvature
+            best, best_cut, best_curvature = worth, signed(place) + 1, curvature
     return best, best_cut, best_curvature
 
 
