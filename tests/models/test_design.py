@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from models.samples import problem
+from scipy import sparse
+
+from foldwise.models.curvature import Curvature
+from foldwise.models.design import Design
+
+X, _ = problem(rows=400, features=100)
+WEIGHTS = np.random.default_rng(1).random(len(X))
+
+
+@pytest.fixture(params=[np.asarray, sparse.csr_array])
+def design(request):
+    return Design(request.param(X.copy()))
+
+
+def test_products_match_the_dense_matrix(design):
+    W, R = X[:3].T, X[:, :3].T
+    assert design @ W == pytest.approx(X @ W)
+    assert R @ design == pytest.approx(R @ X)
+    assert design.squares(WEIGHTS[:, None])[:, 0] == pytest.approx(WEIGHTS @ X**2)
+
+
+@pytest.mark.parametrize("count", [5, 90, 100])
+def test_scatter_is_the_weighted_covariance_and_leaves_the_matrix_alone(design, count):
+    mean = np.average(X, axis=0, weights=WEIGHTS)
+    centred = (X - mean)[:, design.order[:count]]
+    assert design.scatter(WEIGHTS, mean, count) == pytest.approx(centred.T * WEIGHTS @ centred)
+    assert design @ np.eye(100) == pytest.approx(X)
+
+
+def test_curvature_inverts_the_hessian_of_a_narrow_problem(design):
+    penalty = np.linspace(0.01, 0.1, 100)
+    padded = np.column_stack([X, np.ones(len(X))])
+    hessian = padded.T * WEIGHTS @ padded / len(X) + np.diag([*penalty, 0])
+    step = np.random.default_rng(2).normal(size=(101, 1))
+    inverse = Curvature(design, WEIGHTS[:, None]).inverse(penalty)
+    assert inverse(hessian @ step) == pytest.approx(step)

@@ -1,0 +1,71 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from models.trees.nodes import EVERY_CUT, SIZE, Node
+
+from foldwise.models.trees.binning import MAX_BINS
+from foldwise.models.trees.splits import find_split
+
+
+def best_split(node, rules=EVERY_CUT, categorical=False):
+    """The kernel's feature, gain and sides by bin, after checking that they agree."""
+    rows, features = node.bins.shape
+    histogram, starts = node.histogram(range(rows), range(features))
+    packed, kinds = node.packed.reshape(rows, -1), np.full(features, categorical)
+    goes_right, left = np.zeros(MAX_BINS, bool), np.zeros(packed.shape[1], np.int64)
+    slot, gain = find_split(
+        histogram, starts, kinds, packed.sum(axis=0), rules, node.width, goes_right, left
+    )
+    if slot >= 0:
+        right = goes_right[node.bins[:, slot]]
+        assert gain == pytest.approx(node.gain(right, rules))
+        assert (left == packed[~right].sum(axis=0)).all()
+    return slot, gain, goes_right
+
+
+@pytest.mark.parametrize("rules", [EVERY_CUT, EVERY_CUT._replace(l2=500.0, min_curvature=600.0)])
+@pytest.mark.parametrize("rows", [12, 120])
+@pytest.mark.parametrize("outputs", [1, 3])
+def test_numbers_with_missing_values_match_trying_every_cut(outputs, rows, rules):
+    for seed in range(15):
+        node = Node.random(seed, outputs, rows)
+        expected = max(node.gain(right, rules) for right in node.numeric_splits())
+        assert best_split(node, rules)[1] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_categories_match_trying_every_subset(seed):
+    node = Node.random(seed)
+    subsets = np.array(list(product([False, True], repeat=SIZE)))
+    expected = max(node.gain(one[column], EVERY_CUT) for one in subsets for column in node.bins.T)
+    assert best_split(node, categorical=True)[1] == pytest.approx(expected)
+
+
+def test_being_missing_can_be_the_split():
+    node = Node.random(0)
+    node.slope[node.bins[:, 1] == 0] += 5000
+    slot, _, goes_right = best_split(node, EVERY_CUT._replace(cuts=2, offset=1))
+    assert slot == 1
+    assert (goes_right[1:] != goes_right[0]).all()
+
+
+@pytest.mark.parametrize("categorical", [False, True])
+@pytest.mark.parametrize("majority", [2, 4])
+def test_missing_values_that_training_never_met_join_the_majority(majority, categorical):
+    bins = np.array([[majority]] * 8 + [[6 - majority]] * 2, np.uint8)
+    node = Node(bins, np.where(bins == 2, 100, -100), np.full(bins.shape, 10))
+    _, _, goes_right = best_split(node, categorical=categorical)
+    assert goes_right[0] == goes_right[majority] != goes_right[6 - majority]
+
+
+def test_levels_must_gain_more_than_their_cost():
+    node = Node.random(0)
+    gain = best_split(node, categorical=True)[1]
+    assert best_split(node, EVERY_CUT._replace(level_cost=gain), categorical=True)[0] == -1
+
+
+def test_constant_features_are_not_split():
+    node = Node.random(0)
+    node.bins[:] = [0, 1, 5]
+    assert best_split(node)[0] == -1
