@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from analysis.studies import table_of
+from sklearn.metrics import roc_auc_score
+
+from foldwise.contest.table import UNSEEN
+from foldwise.features.repeats import repeated_values
+from foldwise.features.tree_inputs import fit_tree_inputs
+
+
+def summarised(levels, y):
+    """The fitted inputs, and the training rows' count and rates of one category."""
+    table = table_of({"x": np.zeros(len(y))}, {"code": levels})
+    inputs, X = fit_tree_inputs(table, y, seed=0)
+    assert X.shape[1] > 2, "the category was not summarised"
+    return inputs, X[:, 1:]
+
+
+@pytest.mark.parametrize("rows", [301, 1000, 2777])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_levels_of_one_row_look_the_same_to_the_last_bit_whatever_the_label(classes, rows):
+    y = np.random.default_rng(rows).integers(classes, size=rows)
+    _, X = summarised(np.arange(rows), y)
+    assert len(np.unique(X, axis=0)) == 1
+
+
+def test_swapping_two_labels_changes_neither_rows_own_rates():
+    levels, y = np.arange(1200) // 6, np.arange(1200) % 2
+    swapped = y.copy()
+    swapped[[0, 601]] = y[[601, 0]]
+    before, after = summarised(levels, y)[1], summarised(levels, swapped)[1]
+    assert (before[[0, 601]] == after[[0, 601]]).all()
+    assert (before != after).any()
+
+
+def test_rates_tell_nothing_about_random_labels():
+    y = np.random.default_rng(0).integers(2, size=6000)
+    _, X = summarised(np.arange(6000) % 1500, y)
+    assert roc_auc_score(y, X[:, -1]) == pytest.approx(0.5, abs=0.03)
+
+
+def test_rates_carry_a_real_effect_to_new_rows_and_unseen_levels_get_the_prior():
+    levels = np.arange(8000) % 2000
+    y = (levels % 4 == 0).astype(int)
+    inputs, X = summarised(levels, y)
+    assert roc_auc_score(y, X[:, -1]) > 0.99
+    new = table_of({"x": [0, 0, 0]}, {"code": [0, UNSEEN, 1]})
+    high, unseen, low = inputs.transform(new)[:, -1]
+    assert high > unseen > low
+    assert unseen == pytest.approx(0.25)
+
+
+def test_few_levels_stay_codes_and_blanks_stay_blank():
+    table = table_of({"x": [1, np.nan, 3, 4]}, {"same": [0] * 4, "c": [0, 1, 2, 1]})
+    inputs, X = fit_tree_inputs(table, np.array([0, 1, 0, 1]), seed=0)
+    np.testing.assert_array_equal(X, [[1, 0], [np.nan, 1], [3, 2], [4, 1]])
+    assert inputs.categorical == (1,)
+    assert inputs.sources(table.columns) == ["x", "c"]
+
+
+@pytest.mark.parametrize(
+    ("rate", "jagged"),
+    [(lambda x: x / 40, False), (lambda x: x > 20, False), (lambda x: 0.2 + x % 2 * 0.6, True)],
+    ids=["slope", "cliff", "zigzag"],
+)
+def test_only_rates_that_jump_about_are_jagged(rate, jagged):
+    values = np.arange(4000.0) % 40
+    y = (np.random.default_rng(0).random(4000) < 0.05 + 0.9 * rate(values)).astype(int)
+    repeated, found = repeated_values(values, y, at_most=100)
+    assert repeated.tolist() == list(range(40))
+    assert found == jagged
