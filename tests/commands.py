@@ -1,0 +1,20 @@
+"""Running the command line, in this process or in a fresh one."""
+
+import subprocess
+import sys
+
+from click.testing import CliRunner
+
+from foldwise.cli import main
+
+QUICK = ["--model", "logistic", "--features", "plain", "--folds", "2"]
+
+
+def command(*words):
+    """An error that would reach the user as a traceback is raised."""
+    return CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+
+def fresh_process(*words, python_options=()):
+    line = [sys.executable, *python_options, "-m", "foldwise", *map(str, words)]
+    return subprocess.run(line, capture_output=True, text=True, check=True)
