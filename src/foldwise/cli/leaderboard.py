@@ -1,14 +1,12 @@
 """The commands that check, score, list and send entries."""
 
-from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
+from foldwise.cli.settings import with_settings
 from foldwise.errors import InputError
-from foldwise.options import Settings
 
 _ANSWERS = ("metric", "target", "id", "positive", "encoding")
 _TABLES = (*_ANSWERS, "categorical", "numeric", "drop", "header", "decimal", "day_first")
@@ -29,29 +27,13 @@ _timeout = click.option(
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON, unrounded.")
 
 
-def _settings(*names: str) -> Callable[[click.Command], click.Command]:
-    """Add some of a run's settings. They have no defaults here, so that contest.toml's hold."""
-
-    def add(command: click.Command) -> click.Command:
-        for setting in fields(Settings):
-            if setting.name in names:
-                option, word = setting.metadata["option"], setting.name.replace("_", "-")
-                flag = f"--{word}/--no-{word}" if option.kind is bool else f"--{word}"
-                kind = click.Choice(option.choices) if option.choices else option.kind
-                rules = {"type": kind, "multiple": option.many, "default": None}
-                command.params.append(click.Option([flag], help=option.help, **rules))
-        return command
-
-    return add
-
-
 def _say(note: str) -> None:
     from foldwise.leaderboard.display import printable
 
     click.echo(printable(note), err=True)
 
 
-@_settings(*_ANSWERS, "seed")
+@with_settings(*_ANSWERS, "seed")
 @click.command()
 @click.argument("entries", metavar="ENTRY...", type=Path, nargs=-1, required=True)
 @click.option("--solution", type=Path, required=True, help="The file of answers.")
@@ -81,7 +63,7 @@ def score(
         raise InputError("\n".join([f"invalid entries: {len(invalid)} of {len(board)}.", *reasons]))
 
 
-@_settings(*_TABLES, "train", "test", "labels", "sample", "form")
+@with_settings(*_TABLES, "train", "test", "labels", "sample", "form")
 @click.command()
 @click.argument("entry", type=Path)
 @click.option("--contest", metavar="DIR", type=Path, required=True, help="The contest's folder.")
@@ -97,7 +79,7 @@ def check(entry: Path, contest: Path, **options: Any) -> None:
     click.echo(f"{entry} is valid{', with warnings' if verdict.warnings else ''}.")
 
 
-@_settings(*_TABLES, "seed")
+@with_settings(*_TABLES, "seed")
 @click.command()
 @click.argument("train", type=Path)
 @click.option("--out", metavar="DIR", type=Path, required=True, help="The folder to create.")
