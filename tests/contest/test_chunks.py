@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 from foldwise.contest import lines
-from foldwise.contest.load import read_test_chunks
+from foldwise.contest.chunks import read_test_chunks
 from foldwise.errors import InputError
 
 

@@ -83,3 +83,11 @@ def test_repeated_names_in_another_order_are_refused(write, load):
     folder = write(train="a,b,a,y\n1,2,3,0\n4,5,6,1\n", test="b,a,a\n2,1,3\n")
     with pytest.raises(InputError, match="several columns are called 'a'"):
         load(folder)
+
+
+def test_a_block_with_no_prefix_is_named_by_its_commonest_own_level(load):
+    kind = np.minimum(ROWS % 5, 2)
+    blocks = [kind == 0, kind == 1, kind == 2, ROWS < 30, ROWS >= 30, ROWS < 9, ROWS >= 9]
+    names = ["State", "Federal", "Private", "None", "Union", "None", "12"]
+    frame = pd.DataFrame(np.column_stack(blocks) * 1, columns=names).assign(y=ROWS % 2)
+    assert load(frame).train.columns.categories == ["Private etc.", "Union etc.", "columns 6-7"]

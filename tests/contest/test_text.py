@@ -94,9 +94,23 @@ def test_a_column_may_change_its_type_late(write, load, monkeypatch):
     assert table.columns.levels == [["00", "01", "02", "k0", "k1", "k2"]]
 
 
-def test_hexadecimal_codes_are_text(write, load):
-    table = load(write(train="y,a\n0,0x1F00\n1,0x2A00\n")).train
-    assert table.columns.levels == [["0x1F00", "0x2A00"]]
+@pytest.mark.parametrize("codes", [["0x1F00", "0x2A00"], ["0x1F", "0x2A"]])
+def test_hexadecimal_codes_are_text(write, load, codes):
+    table = load(write(train="y,a\n0,{}\n1,{}\n".format(*codes))).train
+    assert table.columns.levels == [codes]
+
+
+def test_an_unclear_decimal_mark_is_refused_however_late(write, load):
+    whole = "a;y\n" + "7;0\n8;1\n" * 20_000
+    with pytest.raises(InputError, match=r"line 40002.*'1\.234'.*--decimal"):
+        load(write(train=whole + "1.234;0\n"))
+    assert load(write(train=whole + "1.234;0\n2.5;1\n")).train.numbers[-2, 0] == 1.234
+
+
+def test_a_fault_in_a_later_block_is_named_by_its_line(write, load, monkeypatch):
+    monkeypatch.setattr(lines, "BLOCK_SIZE", 64)
+    with pytest.raises(InputError, match="line 203: 3 cells"):
+        load(write(train="Title\na,y\n" + "7,0\n8,1\n" * 100 + "1,2,3\n"))
 
 
 def test_packed_and_parquet_files_read_alike(tmp_path):

@@ -1,4 +1,4 @@
-"""Reading a test file by a schema, a bounded number of rows at a time."""
+"""Reading a test file by a schema, whole or a bounded number of rows at a time."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +10,6 @@ from scipy import sparse
 from foldwise.contest.column import Column
 from foldwise.contest.encode import encode, match_columns
 from foldwise.contest.ids import counted_ids, read_ids
-from foldwise.contest.limits import check_limit
 from foldwise.contest.schema import Schema
 from foldwise.contest.sheet import Reader, Sheet, listed
 from foldwise.contest.table import Table
@@ -40,16 +39,33 @@ def read_test_chunks(
 
 def read_test(reader: Reader, schema: Schema) -> Chunk:
     """The whole file at once."""
-    blocks, rows = [], 0
-    for ids, table in _blocks(reader, schema):
-        blocks.append((ids, table))
-        rows += len(ids)
-        check_limit(reader.name, "rows", rows)
-    return _join(blocks)
+    matched, id_place, text = _places(reader, schema)
+    sheet = reader.read(text)
+    table = _table(sheet, schema, matched)
+    _check_rows(reader, schema, id_place, len(sheet))
+    return _ids(sheet, schema, id_place), table
+
+
+def read_test_ids(reader: Reader, schema: Schema) -> np.ndarray:
+    _, id_place, _ = _places(reader, schema)
+    sheet = reader.read([id_place or 0], only=[id_place or 0])
+    _check_rows(reader, schema, id_place, len(sheet))
+    return _ids(sheet, schema, id_place)
 
 
 def _blocks(reader: Reader, schema: Schema) -> Iterator[Chunk]:
     """The file's rows in the blocks that its reader finds convenient."""
+    matched, id_place, text = _places(reader, schema)
+    rows = 0
+    for sheet in filter(len, reader.blocks(text)):
+        table = _table(sheet, schema, matched)
+        yield _ids(sheet, schema, id_place), table
+        rows += len(sheet)
+    _check_rows(reader, schema, id_place, rows)
+
+
+def _places(reader: Reader, schema: Schema) -> tuple[dict[int, int], int | None, set[int]]:
+    """Where the file has each column that the model needs, its ids, and what must stay text."""
     matched = match_columns(schema.names, schema.target, schema.header, reader)
     recipes = schema.numbers + schema.categories
     needed = {place for recipe in recipes for place in recipe.places}
@@ -60,14 +76,15 @@ def _blocks(reader: Reader, schema: Schema) -> Iterator[Chunk]:
     id_place = _id_place(reader, schema, matched)
     numeric = ("number", "indicators")
     text = {matched[recipe.places[0]] for recipe in recipes if recipe.step not in numeric}
-    rows = 0
-    for sheet in reader.blocks(text if id_place is None else text | {id_place}):
-        if len(sheet):
-            table = encode(
-                schema, sheet, {place: Column(sheet, matched[place]) for place in needed}
-            )
-            yield _ids(sheet, schema, id_place), table
-            rows += len(sheet)
+    text |= set() if id_place is None else {id_place}
+    return {place: matched[place] for place in needed}, id_place, text
+
+
+def _table(sheet: Sheet, schema: Schema, matched: dict[int, int]) -> Table:
+    return encode(schema, sheet, {place: Column(sheet, own) for place, own in matched.items()})
+
+
+def _check_rows(reader: Reader, schema: Schema, id_place: int | None, rows: int) -> None:
     if not rows:
         raise reader.no_rows()
     if id_place is None and rows < len(schema.sample_ids):

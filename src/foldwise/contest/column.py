@@ -1,6 +1,6 @@
 """One column's cells as numbers, dates or text. The work is done once for each distinct value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -9,8 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.contest.dates import to_times
-from foldwise.contest.delimited import unclear_decimal
-from foldwise.contest.numerals import is_ambiguous, is_blank, to_numbers
+from foldwise.contest.numerals import (
+    decimal_mark,
+    is_ambiguous,
+    is_blank,
+    to_numbers,
+    unclear_decimal,
+)
 from foldwise.contest.sheet import Sheet, as_strings, is_text
 from foldwise.errors import InputError
 
@@ -19,9 +24,12 @@ _TRUTH = pa.array(["false", "true"])
 
 @dataclass
 class Column:
+    """`derived` keeps a step's result for each distinct value, from inference until encoding."""
+
     sheet: Sheet
     place: int
     day_first: bool | None = None
+    derived: dict[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -29,9 +37,9 @@ class Column:
 
     @cached_property
     def cells(self) -> pa.ChunkedArray:
-        return self.sheet.table.column(self.place)
+        return self.sheet.cells(self.place)
 
-    @property
+    @cached_property
     def is_text(self) -> bool:
         return is_text(self.cells.type)
 
@@ -39,14 +47,16 @@ class Column:
     def _distinct(self) -> tuple[pa.Array, np.ndarray, np.ndarray]:
         coded = self.cells.dictionary_encode(null_encoding="encode").combine_chunks()
         values = pc.utf8_trim_whitespace(as_strings(coded.dictionary))
-        rows = np.asarray(coded.indices.fill_null(len(values)))
+        rows = np.asarray(
+            coded.indices.fill_null(len(values)) if coded.null_count else coded.indices
+        )
         # A column that came coded may have nulls, and may list values that no row has.
         counts = np.bincount(rows, minlength=len(values) + 1)
         used = counts > 0
         if used[-1] or not used[:-1].all():
             values = pa.concat_arrays([values, pa.array([""])]).filter(used)
             rows = (np.cumsum(used) - 1)[rows]
-        return values, rows, counts[used]
+        return values, rows.astype(np.min_scalar_type(len(values))), counts[used]
 
     @property
     def values(self) -> pa.Array:
@@ -81,8 +91,10 @@ class Column:
                 "is not a number. Correct it or leave it blank; if the column holds categories, "
                 f"pass --categorical {self.name!r}",
             )
-            if self.sheet.reader.decimal is None and (odd := is_ambiguous(self.values, ",")).any():
-                raise unclear_decimal(*self._first(odd))
+            for mark in self.sheet.reader.unclear_marks:
+                odd = is_ambiguous(self.values, mark)
+                if odd.any() and decimal_mark(self.values) != ".":
+                    raise unclear_decimal(*self._first(odd))
             numbers = parsed[self.rows]
         else:
             numbers = np.asarray(self.cells.to_numpy())

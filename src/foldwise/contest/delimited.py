@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
@@ -14,12 +16,14 @@ import pyarrow.csv
 from foldwise.contest import lines
 from foldwise.contest.layout import find_layout, records, starts_with_data
 from foldwise.contest.limits import check_limit
-from foldwise.contest.numerals import BLANKS, decimal_mark, is_ambiguous
+from foldwise.contest.numerals import BLANKS, decimal_mark, is_ambiguous, unclear_decimal
 from foldwise.contest.sheet import CODED_TEXT, Reader, Sheet, is_text
 from foldwise.contest.sources import File
+from foldwise.contest.threads import read_ahead
 from foldwise.errors import InputError
 
 Types = dict[str, pa.DataType]
+_FRACTION = re.compile(r"-?[0-9]+\.[0-9]+$")
 
 
 class DelimitedReader(Reader):
@@ -60,55 +64,83 @@ class DelimitedReader(Reader):
             raise unclear_decimal(self.name, min(cells.filter(unclear).to_pylist()))
         return mark
 
+    @property
+    def unclear_marks(self) -> str:
+        return "" if self.decimal else ",." if self._layout.separator == ";" else ","
+
+    @property
+    def _parsed_mark(self) -> str:
+        """One that no cell has, if a later 1.234 must stay text so that it can be questioned."""
+        return "\1" if "." in self.unclear_marks else self.decimal or "."
+
     def position(self, row: int) -> str:
         rows = (
             line
-            for start, block in self._body()
+            for start, block in lines.with_line_numbers(self._body(), self._first_line)
             for line, _ in records(block, self._layout.separator, start)
         )
         return f"line {next(islice(rows, row, None))}"
 
-    def blocks(self, text: Collection[int]) -> Iterator[Sheet]:
-        types: Types = {str(place): pa.string() for place in text}
+    def blocks(self, text: Collection[int], only: Collection[int] = ()) -> Iterator[Sheet]:
+        types = self._evident_types() | {str(place): pa.string() for place in text}
+        every = self._fields[: len(self.names)]
+        wanted = [str(place) for place in sorted(only)] or every
         first, padded_quote = 0, f'{self._layout.separator} "'
-        for line, block in self._body():
+        for number, block in enumerate(read_ahead(self._body())):
             if not block or block.isspace():
                 continue
             has_quotes = '"' in block
-            try:  # Arrow would keep a quote that follows padding as part of the cell
-                table = None if has_quotes and padded_quote in block else self._typed(block, types)
-            except pa.ArrowInvalid:
-                table = None
+            keys = every if has_quotes else wanted  # an unclosed quote may be in any column
+            # Arrow would keep a quote that follows padding as part of the cell.
+            table = None
+            if not (has_quotes and padded_quote in block):
+                with suppress(pa.ArrowInvalid):
+                    table = self._typed(block, types, keys)
             if table is None or _has_empty_rows(table):
-                table = self._typed(self._tidy(block, line), types)
+                table = self._typed(self._tidy(block, number), types, keys)
             if has_quotes and _has_line_breaks(table):
-                self._check_quotes(block, line)
-            yield Sheet(self, table, first)
+                self._check_quotes(block, number)
+            yield Sheet(self, table.select(wanted) if only else table, first)
             first += len(table)
 
-    def _body(self) -> Iterator[tuple[int, str]]:
+    def _evident_types(self) -> Types:
+        """Fractions in an early row. Arrow infers them slowly, as it tries dates first."""
+        row = self._layout.rows[-1][: len(self.names)]
+        return {str(place): pa.float64() for place, cell in enumerate(row) if _FRACTION.match(cell)}
+
+    def _body(self) -> Iterator[str]:
         # Each block costs a little for every column, so wide files take larger ones.
-        size = lines.BLOCK_SIZE * min(1 + len(self.names) // 600, 8)
-        for line, block in lines.text_blocks(self._file, self._encoding, size):
-            skip = max(self._first_line - line, 0)
-            yield line + skip, "".join(block.split("\n", skip)[skip:])
+        size = lines.BLOCK_SIZE * min(1 + len(self.names) // 600, 4)
+        above = self._first_line - 1
+        for block in lines.text_blocks(self._file, self._encoding, size):
+            parts = block.split("\n", above)
+            yield "".join(parts[above:])
+            above -= len(parts) - 1
 
-    def _typed(self, block: str, types: Types) -> pa.Table:
+    def _where(self, block_number: int, lines_down: int) -> str:
+        blocks = lines.with_line_numbers(self._body(), self._first_line)
+        start, _ = next(islice(blocks, block_number, None))
+        return f"{self.name}, line {start + lines_down}"
+
+    def _typed(self, block: str, types: Types, keys: list[str]) -> pa.Table:
         """Parse in the narrowest types that have fitted so far, widening `types` as needed."""
-        if len(types) < len(self.names):
+        if unknown := [key for key in keys if key not in types]:
             start = block[: block.find("\n", lines.HEAD_SIZE) + 1 or None]
-            self._widen(types, block if '"' in start else start)
+            self._widen(types, block if '"' in start else start, unknown)
         try:
-            return self._parse(block, types)
+            return self._parse(block, types, keys)
         except pa.ArrowInvalid:
-            self._widen(types, block)
+            self._widen(types, block, keys)
         try:
-            return self._parse(block, types)
-        except pa.ArrowInvalid:  # Arrow infers an integer from 0x1F, but cannot make it a float
-            return self._parse(block, dict.fromkeys(self._fields, pa.string()))
+            return self._parse(block, types, keys)
+        except pa.ArrowInvalid:  # Arrow infers that -0 fits a byte, but cannot put it there
+            return self._parse(block, dict.fromkeys(self._fields, pa.string()), keys)
 
-    def _widen(self, types: Types, block: str) -> None:
-        table = self._parse(block, {key: kind for key, kind in types.items() if is_text(kind)})
+    def _widen(self, types: Types, block: str, keys: list[str]) -> None:
+        block = block.replace("0x", "x").replace("0X", "x")  # or Arrow takes 0x1F for 31
+        table = self._parse(
+            block, {key: kind for key, kind in types.items() if is_text(kind)}, keys
+        )
         for key, cells in zip(table.column_names, table.columns, strict=True):
             if key in types and is_text(types[key]):
                 continue
@@ -118,9 +150,9 @@ class DelimitedReader(Reader):
                 is_number = pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)
                 types[key] = pa.float64() if is_number else CODED_TEXT
 
-    def _parse(self, block: str, types: Types) -> pa.Table:
-        data = block.encode() + b"\n"
-        all_text = sum(map(is_text, types.values())) >= len(self.names)
+    def _parse(self, block: str, types: Types, keys: list[str]) -> pa.Table:
+        data = (block if block.endswith("\n") else block + "\n").encode()
+        all_text = all(key in types and is_text(types[key]) for key in keys)
         return pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
@@ -135,48 +167,42 @@ class DelimitedReader(Reader):
                 check_utf8=False,
                 column_types=types,
                 null_values=BLANKS,
-                decimal_point="." if all_text else self.decimal or ".",
-                include_columns=self._fields[: len(self.names)],
+                decimal_point="." if all_text else self._parsed_mark,
+                include_columns=keys,
             ),
         )
 
-    def _tidy(self, block: str, first_line: int) -> str:
+    def _tidy(self, block: str, block_number: int) -> str:
         """The block as a strict CSV writer would have saved it."""
         separator, width = self._layout.separator, len(self.names)
         tidy = io.StringIO()
         writer = csv.writer(tidy, delimiter=separator, lineterminator="\n")
-        for line, cells in records(block, separator, first_line):
+        for line, cells in records(block, separator, 0):
             if len(cells) < width or any(map(str.strip, cells[width:])):
                 if any("\n" in cell for cell in cells):
-                    self._check_quotes(block, first_line)
+                    self._check_quotes(block, block_number)
                 raise InputError(
-                    f"{self.name}, line {line}: {len(cells)} cells, but the first row has {width}. "
-                    f"Complete or remove the row, and quote any cell that holds {separator!r}."
+                    f"{self._where(block_number, line)}: {len(cells)} cells, but the first row has "
+                    f"{width}. Complete or remove the row, and quote any cell that holds "
+                    f"{separator!r}."
                 )
             writer.writerow(cells[:width] + [""] * (len(self._fields) - width))
         return tidy.getvalue()
 
-    def _check_quotes(self, block: str, first_line: int) -> None:
+    def _check_quotes(self, block: str, block_number: int) -> None:
         """A cell may span lines, but a quote that was never closed swallows the rows below it."""
         reader = csv.reader(
             io.StringIO(block), delimiter=self._layout.separator, skipinitialspace=True, strict=True
         )
-        line = first_line
+        line = 0
         try:
             for _ in reader:
-                line = first_line + reader.line_num
+                line = reader.line_num
         except csv.Error:
             raise InputError(
-                f'{self.name}, line {line}: a " is not closed at the end of its cell. '
+                f'{self._where(block_number, line)}: a " is not closed at the end of its cell. '
                 "Close or remove it."
             ) from None
-
-
-def unclear_decimal(where: str, value: str) -> InputError:
-    return InputError(
-        f"{where}: {value!r} may have a decimal mark or a thousands separator. "
-        "Pass --decimal . or --decimal , to name the decimal mark."
-    )
 
 
 def _fits_a_byte(cells: pa.ChunkedArray) -> bool:

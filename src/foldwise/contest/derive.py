@@ -50,7 +50,7 @@ def write_processed(folder: Path) -> list[Path]:
             continue
         extra = pa.array(absent.get(schema.names[place], []), pa.string())
         values = pa.concat_arrays([*(column.values for column in columns), extra])
-        levels, _ = find_levels(values, np.ones(len(values)))
+        levels = find_levels(values, np.ones(len(values))).names
         header += [f" {level}" for level in levels]
         for output, column in zip(outputs, columns, strict=True):
             codes = look_up(column.values, levels)[column.rows]

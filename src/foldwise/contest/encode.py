@@ -1,7 +1,6 @@
 """Turning any file's rows into a table, by a schema."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +9,7 @@ from foldwise.contest.column import Column
 from foldwise.contest.indicators import group_codes
 from foldwise.contest.levels import look_up
 from foldwise.contest.schema import Recipe, Schema
-from foldwise.contest.sheet import Reader, Sheet, name_key
+from foldwise.contest.sheet import Reader, Sheet, by_key, name_key
 from foldwise.contest.steps import number_step, text_step
 from foldwise.contest.table import Table
 from foldwise.errors import InputError
@@ -32,7 +31,7 @@ def match_columns(
                 "Without a header, it needs the same columns in the same order."
             )
         return {place: own for own, place in enumerate(places)}
-    ours, theirs = _by_key(map(name_key, names)), _by_key(test.keys)
+    ours, theirs = by_key(map(name_key, names)), test.places_by_key
     matched: dict[int, int] = {}
     by_order = []
     for key, places in ours.items():
@@ -54,13 +53,6 @@ def match_columns(
     return matched
 
 
-def _by_key(keys: Iterable[str]) -> dict[str, list[int]]:
-    places = defaultdict(list)
-    for place, key in enumerate(keys):
-        places[key].append(place)
-    return dict(places)
-
-
 def encode(schema: Schema, sheet: Sheet, columns: Mapping[int, Column]) -> Table:
     """`columns` are the sheet's, keyed by their place in the training file."""
     codes = np.empty((len(sheet), len(schema.categories)), np.int32)
@@ -78,8 +70,10 @@ def encode(schema: Schema, sheet: Sheet, columns: Mapping[int, Column]) -> Table
     for start in range(0, len(schema.numbers), _SLAB):
         slab = [_numbers(recipe, columns) for recipe in schema.numbers[start : start + _SLAB]]
         numbers[:, start : start + _SLAB] = np.stack(slab).T
-    for place, recipe in enumerate(schema.categories):
-        codes[:, place] = _codes(recipe, columns, schema.columns.levels[place])
+    pairs = list(zip(schema.categories, schema.columns.levels, strict=True))
+    for start in range(0, len(pairs), _SLAB):
+        slab = [_codes(recipe, columns, levels) for recipe, levels in pairs[start : start + _SLAB]]
+        codes[:, start : start + _SLAB] = np.stack(slab).T
     return Table(numbers, codes, schema.columns)
 
 
@@ -88,11 +82,20 @@ def _numbers(recipe: Recipe, columns: Mapping[int, Column]) -> np.ndarray:
     if recipe.step == "number":
         return column.numbers()
     column.day_first = recipe.day_first
-    return np.asarray(number_step(recipe.step, column)[column.rows])
+    numbers = column.derived.pop(recipe.step, None)
+    return (number_step(recipe.step, column) if numbers is None else numbers).take(column.rows)
 
 
 def _codes(recipe: Recipe, columns: Mapping[int, Column], levels: list[str]) -> np.ndarray:
     if recipe.step == "indicators":
-        return group_codes([columns[place] for place in recipe.places])
+        codes = group_codes([columns[place] for place in recipe.places])
+        return codes.astype(_narrowest(levels))
     column = columns[recipe.places[0]]
-    return np.asarray(look_up(text_step(recipe.step, column), levels)[column.rows])
+    known = column.derived.pop(recipe.step, None)
+    codes = look_up(text_step(recipe.step, column), levels) if known is None else known
+    return codes.astype(_narrowest(levels)).take(column.rows)
+
+
+def _narrowest(levels: list[str]) -> np.dtype:
+    """Small codes are quicker to turn from columns into rows."""
+    return np.min_scalar_type(-len(levels))

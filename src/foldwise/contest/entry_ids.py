@@ -12,7 +12,7 @@ from foldwise.errors import InputError
 
 
 def with_entry_ids(
-    schema: Schema, test: Reader | None, sample: Sheet | None, named: str | None
+    schema: Schema, features: set[int], test: Reader | None, sample: Sheet | None, named: str | None
 ) -> Schema:
     """Replace the training file's id column in `schema` with the source of the test file's ids."""
     column = schema.id_column
@@ -23,7 +23,7 @@ def with_entry_ids(
         return replace(schema, id_column=named or column or usual)
     if test.has_header:
         names = [named, None if sample is None else sample.names[0], column]
-        column = _id_column(schema, test, sample, [name for name in names if name])
+        column = _id_column(schema, features, test, sample, [name for name in names if name])
     if column is not None:
         return replace(schema, id_column=column, first_id=None)
     if sample is None:
@@ -34,16 +34,17 @@ def with_entry_ids(
     return replace(schema, id_column=usual, sample_ids=listing, first_id=first or 0)
 
 
-def _id_column(schema: Schema, test: Reader, sample: Sheet | None, names: list[str]) -> str | None:
+def _id_column(
+    schema: Schema, features: set[int], test: Reader, sample: Sheet | None, names: list[str]
+) -> str | None:
     for name in names:
         if name_key(name) not in ids.INDEX_KEYS and (place := test.find(name)) is not None:
             return test.names[place]
     matched = match_columns(schema.names, schema.target, schema.header, test)
-    used = [place for recipe in schema.numbers + schema.categories for place in recipe.places]
-    taken = {own for place, own in matched.items() if place in {*used, schema.target}}
+    taken = {own for place, own in matched.items() if place in features or place == schema.target}
     if taken.issuperset(ids.id_places(test)):
         return None
-    sheet = test.read(ids.id_places(test))
+    sheet = test.read(ids.id_places(test), only=ids.id_places(test))
     place = ids.find_id(sheet, [], taken)
     if place is None:
         return None

@@ -40,7 +40,7 @@ def looks_like_ids(sheet: Sheet, place: int) -> bool:
     """By name, if hardly a value repeats: a stray repeat is to be reported. Or if they count up."""
     name, cells = sheet.names[place], sheet.strings(place)
     if is_id_name(name) or name.lower().endswith("id") or sheet.reader.keys[place] in INDEX_KEYS:
-        repeats = len(sheet) - pc.count_distinct(cells).as_py()
+        repeats = 0 if _ascend(cells) else len(sheet) - pc.count_distinct(cells).as_py()
         is_measured = matches(cells[:100], r"^[+-]?\d*[.,]\d*[1-9]\d*$").any()  # uric acid
         return bool(repeats <= max(len(sheet) // 100, len(sheet) > 4) and not is_measured)
     return len(sheet) >= 20 and first_of_run(sheet.text(place)) in (0, 1)
@@ -67,7 +67,15 @@ def read_ids(sheet: Sheet, place: int) -> np.ndarray:
     return ids
 
 
+def _ascend(ids: pa.Array) -> bool:
+    """Whether each is longer than the last or sorts after it, as with most ids: 9, 10, 11."""
+    growth = np.diff(pc.binary_length(ids))
+    return bool(np.where(growth, growth > 0, pc.greater(ids[1:], ids[:-1])).all())
+
+
 def check_unique(ids: np.ndarray, reader: Reader) -> None:
+    if _ascend(pa.array(ids, pa.string())):  # far quicker than hashing them
+        return
     repeated = pd.Index(ids, dtype=object).duplicated()
     if repeated.any():
         row = int(repeated.argmax())

@@ -11,6 +11,7 @@ from foldwise.contest.table import UNSEEN
 from foldwise.errors import InputError
 
 _CONVINCING_ROWS = 30  # in fewer, unrelated flags may exclude each other by chance
+_SHORT_NAME = 28
 
 
 @dataclass(frozen=True)
@@ -70,13 +71,28 @@ def _group(columns: list[Column]) -> Group:
     name = prefix.rstrip("_=:. ")
     if name:
         names = [own[len(prefix) :].strip() for own in names]
-    else:
-        name = " / ".join(own[:24] for own in names[:2]) + (" / ..." if len(names) > 2 else "")
     levels = numbered(names)
     order = sorted(range(len(levels)), key=lambda level: (levels[level].lower(), levels[level]))
     return Group(
-        name, [columns[level].place for level in order], [levels[level] for level in order]
+        name or _name_by_example(columns),
+        [columns[level].place for level in order],
+        [levels[level] for level in order],
     )
+
+
+def _name_by_example(columns: list[Column]) -> str:
+    """'Private etc.', after the commonest short level that no other column of the file shares."""
+    reader = columns[0].sheet.reader
+    telling = [
+        column
+        for column in columns
+        if len(reader.places_by_key[reader.keys[column.place]]) == 1
+        and len(column.name) <= _SHORT_NAME
+        and any(map(str.isalpha, column.name))
+    ]
+    if not telling:
+        return f"columns {columns[0].place + 1}-{columns[-1].place + 1}"
+    return f"{max(telling, key=lambda column: np.count_nonzero(column.numbers())).name} etc."
 
 
 def group_codes(columns: list[Column]) -> np.ndarray:

@@ -13,9 +13,17 @@ from foldwise.options import Settings
 
 
 def infer_schema(
-    columns: list[Column], train: Reader, twin: Reader | None, settings: Settings, notes: list[str]
+    bare: Schema,
+    columns: list[Column],
+    train: Reader,
+    twin: Reader | None,
+    settings: Settings,
+    notes: list[str],
 ) -> Schema:
-    """`twin` is the same training set in its other form, raw or processed, if that is at hand."""
+    """Give `bare` its table columns.
+
+    `twin` is the same training set in its other form, raw or processed, if that is at hand.
+    """
     pinned = train.places([*settings.numeric, *settings.categorical, *settings.drop])
     groups = find_groups([column for column in columns if column.place not in pinned])
     if twin and len(twin.names) < len(train.names):
@@ -55,10 +63,10 @@ def infer_schema(
             "or missing from the test file. Check the files, --target and --drop."
         )
     notes += _describe(features, unused, declared)
-    return _schema(features, train.names)
+    return _with_features(bare, features)
 
 
-def sparse_schema(sheet: Sheet, settings: Settings, notes: list[str]) -> Schema:
+def sparse_schema(bare: Schema, sheet: Sheet, settings: Settings, notes: list[str]) -> Schema:
     """A LIBSVM file's columns are all numbers, named by their index."""
     assert sheet.matrix is not None
     if settings.categorical or settings.drop:
@@ -69,20 +77,20 @@ def sparse_schema(sheet: Sheet, settings: Settings, notes: list[str]) -> Schema:
     first = 0 if (sheet.matrix.indices == 0).any() else 1
     names = [f"feature {index}" for index in range(first, sheet.matrix.shape[1])]
     notes.append(f"Numbers ({len(names):,}): kept sparse")
-    return Schema(Columns(names, [], []), [], [], sheet.names, first_index=first)
+    return replace(bare, columns=Columns(names, [], []), first_index=first)
 
 
-def _schema(features: list[Feature], names: list[str]) -> Schema:
-    unique = numbered([feature.name for feature in features])
-    features = [replace(feature, name=name) for feature, name in zip(features, unique, strict=True)]
-    numbers = [feature for feature in features if feature.levels is None]
-    categories = [feature for feature in features if feature.levels is not None]
-    columns = Columns(
-        [feature.name for feature in numbers],
-        [feature.name for feature in categories],
-        [feature.levels or [] for feature in categories],
+def _with_features(bare: Schema, features: list[Feature]) -> Schema:
+    named = dict(zip(numbered([feature.name for feature in features]), features, strict=True))
+    numbers = {name: f.recipe for name, f in named.items() if f.levels is None}
+    categories = {name: f.recipe for name, f in named.items() if f.levels is not None}
+    levels = [feature.levels for feature in features if feature.levels is not None]
+    return replace(
+        bare,
+        columns=Columns(list(numbers), list(categories), levels),
+        numbers=list(numbers.values()),
+        categories=list(categories.values()),
     )
-    return Schema(columns, [f.recipe for f in numbers], [f.recipe for f in categories], names)
 
 
 def _kinds_shown_by(processed: Reader, columns: list[Column]) -> dict[int, str]:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from foldwise.contest import dates, steps
 from foldwise.contest.column import Column
-from foldwise.contest.levels import code_names, find_levels
+from foldwise.contest.levels import Levels, code_names, find_levels
 from foldwise.contest.numerals import matches, to_numbers
 from foldwise.contest.schema import Recipe
 
@@ -34,31 +34,33 @@ def features_of(column: Column, declared: str | None) -> list[Feature]:
         if len(column.values) == 1 if declared == "category" else _is_constant(numbers):
             return []
         if declared == "category" or (declared is None and are_codes(numbers)):
-            levels, _ = find_levels(code_names(column), column.counts)
-            return [_feature(column, "code", levels)]
+            return [_feature(column, "code", find_levels(code_names(column), column.counts))]
         return [_feature(column, "number")]
     if declared is None and holds_dates(column):
         return _varying(column, list(steps.DATE_STEPS))
-    levels, counts = find_levels(column.values, column.counts)
-    if len(levels) < 2:
+    levels = find_levels(column.values, column.counts)
+    if (size := len(levels.names)) < 2:
         return []
     whole = [_feature(column, "text", levels)]
     if declared:
         return whole
     if step := _quantity_step(column):
         return whole + _varying(column, [step])
-    if len(levels) <= _MANY_LEVELS and (len(levels) <= 20 or len(levels) <= counts.sum() / 2):
+    if size <= _MANY_LEVELS and (size <= 20 or size <= len(column.sheet) / 2):
         return whole
-    return (whole if _repeats(levels, counts) else []) + _text_parts(column, len(levels))
+    return (whole if _repeats(levels) else []) + _text_parts(column, size)
 
 
-def _feature(column: Column, step: str, levels: list[str] | None = None) -> Feature:
+def _feature(column: Column, step: str, levels: Levels | None = None) -> Feature:
     name = column.name or f"column {column.place + 1}"
     day_first = column.day_first if step in steps.DATE_STEPS else None
     recipe = Recipe(step, [column.place], day_first)
-    return Feature(
-        name if step in ("number", "code", "text") else f"{name}: {step}", recipe, levels
-    )
+    if step not in ("number", "code", "text"):
+        name = f"{name}: {step}"
+    if levels is None:
+        return Feature(name, recipe)
+    column.derived[step] = levels.codes
+    return Feature(name, recipe, levels.names)
 
 
 def _is_constant(numbers: np.ndarray) -> bool:
@@ -66,14 +68,16 @@ def _is_constant(numbers: np.ndarray) -> bool:
 
 
 def _varying(column: Column, number_steps: list[str]) -> list[Feature]:
-    varying = [step for step in number_steps if not _is_constant(steps.number_step(step, column))]
+    numbers = {step: steps.number_step(step, column) for step in number_steps}
+    varying = {step: values for step, values in numbers.items() if not _is_constant(values)}
+    column.derived |= varying
     return [_feature(column, step) for step in varying]
 
 
 def _share(column: Column, chosen: np.ndarray) -> float:
     """The share of the filled cells that hold one of the `chosen` values."""
     filled = ~column.blank
-    return float(column.counts[chosen & filled].sum() / max(column.counts[filled].sum(), 1))
+    return float(column.counts @ (chosen & filled) / max(column.counts @ filled, 1))
 
 
 def _holds_numbers(column: Column, declared: str | None) -> bool:
@@ -138,9 +142,9 @@ def _quantity_step(column: Column) -> str | None:
     return "amount" if len(units) == 1 else "days" if units <= set(steps.DAYS_IN) else None
 
 
-def _repeats(levels: list[str], counts: np.ndarray) -> bool:
+def _repeats(levels: Levels) -> bool:
     """Whether enough rows share their level with another for anything to be learnt."""
-    filled = counts[1:] if levels[0] == "" else counts
+    filled = levels.counts[1:] if levels.names[0] == "" else levels.counts
     return bool(filled[filled > 1].sum() >= 0.2 * filled.sum())
 
 
@@ -161,11 +165,12 @@ def _text_parts(column: Column, whole_levels: int) -> list[Feature]:
         filled = np.asarray(pc.not_equal(values, ""))
         if _share(column, ~np.isnan(to_numbers(values))) > _NEARLY_ALL * _share(column, filled):
             # A serial number is an id by another name.
-            if pc.count_distinct(values).as_py() < _NEARLY_ALL * len(column.sheet):
+            serial = _NEARLY_ALL * len(column.sheet)
+            if len(values) < serial or pc.count_distinct(values).as_py() < serial:
                 features += _varying(column, [step])
             continue
-        levels, counts = find_levels(values, column.counts)
-        if 1 < len(levels) < whole_levels and _repeats(levels, counts):
+        levels = find_levels(values, column.counts)
+        if 1 < len(levels.names) < whole_levels and _repeats(levels):
             features.append(_feature(column, step, levels))
     return features
 

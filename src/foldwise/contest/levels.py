@@ -1,5 +1,7 @@
 """A category's levels: found in the training rows, then looked up for any rows."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,18 +12,27 @@ from foldwise.contest.sheet import as_strings, normalized
 from foldwise.contest.table import UNSEEN
 
 
+@dataclass(frozen=True)
+class Levels:
+    """Sorted `names`, the rows that each has, and the level of each value they were found in."""
+
+    names: list[str]
+    counts: np.ndarray
+    codes: np.ndarray
+
+
 def _keys(values: pa.Array) -> pa.Array:
     """What spellings of one level share, whatever their letter case, spacing and full stop."""
     keys = pc.utf8_lower(normalized(values))
-    if not matches(keys, r"\s\s|[^\S ]|\.$").any():
+    if np.all(pc.ascii_is_alnum(keys)) or not matches(keys, r"\s\s|[^\S ]|\.$").any():
         return keys
     return pc.replace_substring_regex(
         pc.replace_substring_regex(keys, r"\s+", " "), r"([^.])\.$", r"\1"
     )
 
 
-def find_levels(values: pa.Array, counts: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """The sorted levels, each in its commonest spelling, and the rows that each has."""
+def find_levels(values: pa.Array, counts: np.ndarray) -> Levels:
+    """Each level is named by its commonest spelling."""
     coded = values.dictionary_encode()
     values, counts = coded.dictionary, np.bincount(coded.indices, counts)
     keys = _keys(values)
@@ -31,9 +42,11 @@ def find_levels(values: pa.Array, counts: np.ndarray) -> tuple[list[str], np.nda
     )
     order = pc.sort_indices(table, [(name, "ascending") for name in table.column_names])
     ordered = (values if are_codes else keys).take(order)
-    starts = np.flatnonzero(np.append(True, np.asarray(pc.not_equal(ordered[1:], ordered[:-1]))))
-    levels = values.take(order).take(starts).to_numpy(zero_copy_only=False).tolist()
-    return levels, np.add.reduceat(counts[np.asarray(order)], starts)
+    is_first = np.append(True, np.asarray(pc.not_equal(ordered[1:], ordered[:-1])))
+    codes = np.empty(len(values), np.int32)
+    codes[np.asarray(order)] = np.cumsum(is_first) - 1
+    names = values.take(order.filter(is_first)).to_numpy(zero_copy_only=False).tolist()
+    return Levels(names, np.bincount(codes, counts), codes[np.asarray(coded.indices)])
 
 
 def _case_matters(values: pa.Array) -> bool:
@@ -48,7 +61,9 @@ def look_up(values: pa.Array, levels: list[str]) -> np.ndarray:
     known = pa.array(levels, pa.string())
     codes = pc.index_in(values, known)
     if codes.null_count:
-        codes = pc.coalesce(codes, pc.index_in(_keys(values), _keys(known)))
+        keys, known_keys = _keys(values), _keys(known)
+        if not (keys.equals(values) and known_keys.equals(known)):
+            codes = pc.coalesce(codes, pc.index_in(keys, known_keys))
         if levels[0] == "":  # another program's word for a blank
             codes = pc.coalesce(codes, pc.if_else(pc.is_in(values, pa.array(BLANKS)), 0, None))
     return np.asarray(codes.fill_null(UNSEEN))

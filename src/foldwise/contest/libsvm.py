@@ -45,20 +45,23 @@ class LibsvmReader(Reader):
     def position(self, row: int) -> str:
         rows = (
             line
-            for start, block in lines.text_blocks(self._file, self._encoding, lines.BLOCK_SIZE)
+            for start, block in lines.with_line_numbers(self._text())
             for line, text in enumerate(_without_comments(block).split("\n"), start)
             if text.strip()
         )
         return f"line {next(islice(rows, row, None))}"
 
-    def blocks(self, text: Collection[int]) -> Iterator[Sheet]:
+    def blocks(self, text: Collection[int], only: Collection[int] = ()) -> Iterator[Sheet]:
         first = 0
-        for _, block in lines.text_blocks(self._file, self._encoding, lines.BLOCK_SIZE):
+        for block in self._text():
             rows = pc.utf8_trim_whitespace(pa.array(_without_comments(block).split("\n")))
             rows = rows.filter(pc.not_equal(rows, ""))
             if len(rows):
                 yield self._parse(rows, first)
                 first += len(rows)
+
+    def _text(self) -> Iterator[str]:
+        return lines.text_blocks(self._file, self._encoding, lines.BLOCK_SIZE)
 
     def _parse(self, rows: pa.Array, first: int) -> Sheet:
         words = pc.ascii_split_whitespace(rows)

@@ -1,7 +1,7 @@
 """A text file as blocks of whole lines."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from foldwise.contest.limits import LIMITS, check_limit
 from foldwise.contest.sources import File, open_bytes
@@ -11,9 +11,9 @@ BLOCK_SIZE = 1 << 22
 HEAD_SIZE = 1 << 16
 
 
-def text_blocks(file: File, encoding: str, size: int) -> Iterator[tuple[int, str]]:
-    """Yield (first line's number, about `size` characters), never ending inside a quoted cell."""
-    line, total = 1, 0
+def text_blocks(file: File, encoding: str, size: int) -> Iterator[str]:
+    """About `size` characters at a time, never ending inside a quoted cell."""
+    total = 0
     try:
         with open_bytes(file) as raw, io.TextIOWrapper(raw, encoding) as stream:
             while block := stream.read(size):
@@ -22,13 +22,19 @@ def text_blocks(file: File, encoding: str, size: int) -> Iterator[tuple[int, str
                 check_limit(str(file), "bytes unpacked", total)
                 if "\0" in block:
                     raise UnicodeError
-                yield line, block.removeprefix("\ufeff")
-                line += block.count("\n")
+                yield block.removeprefix("\ufeff")
     except UnicodeError:
         raise InputError(
             f"{file}: is not {encoding} text. Name its encoding with --encoding (such as gbk, "
             "cp1252 or utf-16), or save it as a UTF-8 CSV file."
         ) from None
+
+
+def with_line_numbers(blocks: Iterable[str], line: int = 1) -> Iterator[tuple[int, str]]:
+    """Yield (first line's number, block). Counting is slow, so only messages ask for it."""
+    for block in blocks:
+        yield line, block
+        line += block.count("\n")
 
 
 def _rest_of_row(stream: io.TextIOWrapper, name: str, in_quotes: bool) -> str:
@@ -46,7 +52,7 @@ def _rest_of_row(stream: io.TextIOWrapper, name: str, in_quotes: bool) -> str:
 def read_head(file: File, encoding: str, lines: int = 30) -> str:
     """The start of the file: enough lines to see its layout."""
     head = ""
-    for _, block in text_blocks(file, encoding, HEAD_SIZE):
+    for block in text_blocks(file, encoding, HEAD_SIZE):
         head += block
         if head.count("\n") >= lines and head.strip():
             break

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.contest.sheet import normalized
+from foldwise.errors import InputError
 
 # These mean "no value" only among numbers and dates. Among categories, NA can be a real level.
 BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "?", "#N/A", "<NA>"]
@@ -15,6 +16,8 @@ NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _COMMA_DECIMAL = r"(?i)^[+-]?(\d*,\d+(e[+-]?\d+)?|[1-9]\d{0,2}(\.\d{3})+,\d+|\d{1,3}(\.\d{3}){2,})$"
 _COMMA_GROUPED = r"^[+-]?[1-9]\d{0,2}(,\d{2})*(,\d{3})+(\.\d*)?$"
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 is about one or about a thousand
+# The second is the exact test, but it is slow to compile, and the first rules most text out.
+_NO_WORDS = [r"^[^A-Za-z]+([eE][+-]?\d+)?$", r"^\PL*\p{Nd}\PL*([eE][+-]?\d+)?$"]
 _DRESSING = [
     (r"^'|[$€£¥₹]\s*|\s*[$€£¥₹%]$", ""),
     ("\u2212", "-"),
@@ -52,14 +55,22 @@ def to_numbers(values: pa.Array, decimal: str | None = ".") -> np.ndarray:
     """Each value as a float, or NaN if it is not a number."""
     numbers = _plain(values)
     odd = np.isnan(numbers) | (matches(values, _EITHER) if decimal == "," else False)
+    for pattern in _NO_WORDS:
+        if odd.any():
+            odd[odd] = matches(values.filter(odd), pattern)
     if odd.any():
-        odd &= matches(values, r"^\PL*\p{Nd}\PL*([eE][+-]?\d+)?$")
         numbers[odd] = _dressed(normalized(values.filter(odd)), decimal)
     return numbers
 
 
 def _plain(values: pa.Array) -> np.ndarray:
-    return np.array(pc.if_else(matches(values, NUMBER), values, "nan").cast(pa.float64()))
+    is_number = np.asarray(pc.ascii_is_decimal(values))
+    if not is_number.all():
+        is_number = matches(values, NUMBER)
+    numbers = np.full(len(values), np.nan)
+    if is_number.any():
+        numbers[is_number] = values.filter(is_number).cast(pa.float64())
+    return numbers
 
 
 def _undressed(values: pa.Array) -> pa.Array:
@@ -77,3 +88,10 @@ def _dressed(values: pa.Array, decimal: str | None) -> np.ndarray:
         matches(values, _COMMA_GROUPED), pc.replace_substring(values, ",", ""), values
     )
     return np.asarray(_plain(pc.if_else(comma, with_point, ungrouped)) / scale)
+
+
+def unclear_decimal(where: str, value: str) -> InputError:
+    return InputError(
+        f"{where}: {value!r} may have a decimal mark or a thousands separator. "
+        "Pass --decimal . or --decimal , to name the decimal mark."
+    )

@@ -20,6 +20,8 @@ from foldwise.errors import InputError
 
 # Text that is stored once for each distinct value. It is far smaller where values repeat.
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
+_GAPS = re.compile(r"[\s_]+")
+_IDLE_GAP = re.compile(r" (?:(?<!\d )|(?!\d))")  # not between digits: 1_12 is not 11_2
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -28,8 +30,15 @@ def is_text(kind: pa.DataType) -> bool:
 
 def name_key(name: str) -> str:
     """What two spellings of a column's name share."""
-    words = re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).casefold()
-    return re.sub(r"(?<!\d) | (?!\d)", "", words)  # 1_12 is not 11_2
+    words = _GAPS.sub(" ", unicodedata.normalize("NFKC", name)).casefold()
+    return _IDLE_GAP.sub("", words)
+
+
+def by_key(keys: Iterable[str]) -> dict[str, list[int]]:
+    places: dict[str, list[int]] = {}
+    for place, key in enumerate(keys):
+        places.setdefault(key, []).append(place)
+    return places
 
 
 def numbered(names: list[str]) -> list[str]:
@@ -67,16 +76,24 @@ class Reader(ABC):
         """The file's decimal mark, or None if nothing shows it."""
         return "."
 
+    @property
+    def unclear_marks(self) -> str:
+        """The marks with which 1.234 or 1,234 could mean two things in this file."""
+        return ""
+
     @abstractmethod
-    def blocks(self, text: Collection[int]) -> Iterator["Sheet"]:
-        """The rows, a bounded number at a time. The columns at the places `text` stay text."""
+    def blocks(self, text: Collection[int], only: Collection[int] = ()) -> Iterator["Sheet"]:
+        """The rows, a bounded number at a time. The columns at the places `text` stay text.
+
+        If `only` lists places, the reader may leave the other columns out.
+        """
 
     def position(self, row: int) -> str:
         return f"row {row + 1}"
 
-    def read(self, text: Collection[int] = ()) -> "Sheet":
+    def read(self, text: Collection[int] = (), only: Collection[int] = ()) -> "Sheet":
         blocks, rows = [], 0
-        for block in self.blocks(text):
+        for block in self.blocks(text, only):
             blocks.append(block)
             rows += len(block)
             check_limit(self.name, "rows", rows)
@@ -84,15 +101,17 @@ class Reader(ABC):
             raise self.no_rows()
         schemas = [block.table.schema for block in blocks]
         changes = [schema.types for schema in schemas if schema != schemas[0]]
-        late_text = [
-            place
-            for place, kinds in enumerate(
-                zip(schemas[0].types, *changes, strict=True) if changes else ()
-            )
-            if len(set(kinds)) > 1 and any(map(is_text, kinds))
-        ]
+        late_text = (
+            [
+                int(key)
+                for key, *kinds in zip(schemas[0].names, schemas[0].types, *changes, strict=True)
+                if len(set(kinds)) > 1 and any(map(is_text, kinds))
+            ]
+            if changes
+            else []
+        )
         if late_text:  # earlier blocks took these for numbers, and lost how they were spelt
-            return self.read({*text, *late_text})
+            return self.read({*text, *late_text}, only)
         table = pa.concat_tables([block.table for block in blocks], promote_options="permissive")
         return Sheet(self, table, matrix=stack_sparse([block.matrix for block in blocks]))
 
@@ -103,10 +122,14 @@ class Reader(ABC):
     def keys(self) -> list[str]:
         return [name_key(name) for name in self.names]
 
+    @cached_property
+    def places_by_key(self) -> dict[str, list[int]]:
+        return by_key(self.keys)
+
     def find(self, name: str) -> int | None:
         """The place of the column called `name`; in a file with no header, its number will do."""
         key = name_key(name if self.has_header or not name.isdigit() else f"column {name}")
-        places = [place for place, own in enumerate(self.keys) if own == key]
+        places = self.places_by_key.get(key, [])
         exact = [place for place in places if self.names[place] == name]
         if len(exact or places) > 1:
             raise InputError(f"{self.name}: several columns are called {name!r}. Rename them.")
@@ -129,7 +152,8 @@ class Reader(ABC):
 class Sheet:
     """Some of a file's rows, from row `first` on. Each column is text or numbers.
 
-    A LIBSVM file has its labels as the only column, and the rest in `matrix`.
+    `table` names its columns by their places. A LIBSVM file has its labels as the only
+    column, and the rest in `matrix`.
     """
 
     reader: Reader
@@ -144,9 +168,20 @@ class Sheet:
     def names(self) -> list[str]:
         return self.reader.names
 
+    def cells(self, place: int) -> pa.ChunkedArray:
+        """A column that was left out is read after all, when it is first needed."""
+        if self.table.num_columns == len(self.names):
+            return self.table.column(place)
+        key = str(place)
+        return (self.table if key in self.table.column_names else self._all_text).column(key)
+
+    @cached_property
+    def _all_text(self) -> pa.Table:
+        return self.reader.read(range(len(self.names))).table
+
     def strings(self, place: int) -> pa.Array:
         """A column as text without its padding; a blank is ""."""
-        return pc.utf8_trim_whitespace(as_strings(self.table.column(place).combine_chunks()))
+        return pc.utf8_trim_whitespace(as_strings(self.cells(place).combine_chunks()))
 
     def text(self, place: int) -> np.ndarray:
         return np.asarray(self.strings(place).to_numpy(zero_copy_only=False))

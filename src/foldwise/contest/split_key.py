@@ -4,7 +4,7 @@ import numpy as np
 
 from foldwise.contest.column import Column
 from foldwise.contest.kinds import holds_dates
-from foldwise.contest.levels import find_levels, look_up
+from foldwise.contest.levels import find_levels
 from foldwise.contest.sheet import Sheet
 from foldwise.options import Settings
 
@@ -31,5 +31,4 @@ def _keys(column: Column, option: str) -> np.ndarray:
         )
     if option != "--group" and not not_numbers.any():
         return column.numbers()
-    levels, _ = find_levels(column.values, column.counts)
-    return np.asarray(look_up(column.values, levels)[column.rows])
+    return find_levels(column.values, column.counts).codes.take(column.rows)

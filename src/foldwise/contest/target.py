@@ -57,6 +57,12 @@ def _usual(reader: Reader) -> list[int]:
     return [place for place, key in enumerate(reader.keys) if key in keys]
 
 
+def likely_places(train: Reader, test: Reader) -> set[int]:
+    """Where the two headers suggest that the labels are."""
+    shared = set(test.keys)
+    return {*_usual(train), *(place for place, key in enumerate(train.keys) if key not in shared)}
+
+
 def _find_column(sheet: Sheet, train_only: list[int], sample: Sheet | None) -> int:
     reader = sheet.reader
     if not reader.has_header:

@@ -1,6 +1,6 @@
 """The readers of tables whose cells already have types: Parquet files and DataFrames."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -24,9 +24,9 @@ class TypedReader(Reader):
             raise InputError(f"{name}: has no columns. Check that it is the right table.")
         self._block_rows = max(_BLOCK_CELLS // len(self.names), 4096)
 
-    def _sheet(self, columns: list[pa.Array], text: Collection[int], first: int) -> Sheet:
+    def _sheet(self, columns: Mapping[int, pa.Array], text: Collection[int], first: int) -> Sheet:
         plain = {}
-        for place, cells in enumerate(columns):
+        for place, cells in columns.items():
             if cells.type == CODED_TEXT and place not in text:
                 plain[str(place)] = cells
                 continue
@@ -53,10 +53,15 @@ class FrameReader(TypedReader):
         self._frame = frame.reset_index(named) if named else frame  # ids are often the index
         super().__init__(name, self._frame.columns)
 
-    def blocks(self, text: Collection[int]) -> Iterator[Sheet]:
+    def blocks(self, text: Collection[int], only: Collection[int] = ()) -> Iterator[Sheet]:
         for first in range(0, len(self._frame), self._block_rows):
             rows = self._frame.iloc[first : first + self._block_rows]
-            yield self._sheet([_to_arrow(cells) for _, cells in rows.items()], text, first)
+            columns = {
+                place: _to_arrow(cells)
+                for place, (_, cells) in enumerate(rows.items())
+                if not only or place in only
+            }
+            yield self._sheet(columns, text, first)
 
 
 def _to_arrow(cells: pd.Series) -> pa.Array:
@@ -89,17 +94,18 @@ class ParquetReader(TypedReader):
             except pa.ArrowException as error:
                 raise OSError(error) from None
 
-    def read(self, text: Collection[int] = ()) -> Sheet:
+    def read(self, text: Collection[int] = (), only: Collection[int] = ()) -> Sheet:
         check_limit(self.name, "rows", self._rows)
-        return super().read(text)
+        return super().read(text, only)
 
-    def blocks(self, text: Collection[int]) -> Iterator[Sheet]:
+    def blocks(self, text: Collection[int], only: Collection[int] = ()) -> Iterator[Sheet]:
         first = size = 0
-        with self._open(
-            [name for place, name in enumerate(self._columns) if place not in text]
-        ) as parquet:
-            for batch in parquet.iter_batches(self._block_rows, columns=self._columns):
+        names = {
+            place: name for place, name in enumerate(self._columns) if not only or place in only
+        }
+        with self._open([name for place, name in names.items() if place not in text]) as parquet:
+            for batch in parquet.iter_batches(self._block_rows, columns=list(names.values())):
                 size += batch.nbytes
                 check_limit(self.name, "bytes unpacked", size)
-                yield self._sheet(batch.columns, text, first)
+                yield self._sheet(dict(zip(names, batch.columns, strict=True)), text, first)
                 first += len(batch)

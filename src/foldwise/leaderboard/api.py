@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.contest.config import read_baselines, resolve_settings
-from foldwise.contest.load import load_contest
+from foldwise.contest.load import load_outline
 from foldwise.contest.sheet import listed
 from foldwise.contest.sources import PACKED
 from foldwise.contest.text import Source
@@ -57,7 +57,7 @@ def check(entry: Given, contest: Given, metric: str | None = None, **options: An
     frames = {role: table for role, table in options.items() if isinstance(table, pd.DataFrame)}
     options = {name: value for name, value in options.items() if name not in frames}
     source = _source(contest)
-    loaded = load_contest(source, resolve_settings(source, {**options, "metric": metric}), frames)
+    loaded = load_outline(source, resolve_settings(source, {**options, "metric": metric}), frames)
     if loaded.test_ids is None:
         raise InputError("The contest has no test file to take the ids from. Name it with --test.")
     shares = np.bincount(loaded.y) / len(loaded.y)

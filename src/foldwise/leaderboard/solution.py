@@ -10,7 +10,7 @@ import numpy as np
 from foldwise.contest.column import Column
 from foldwise.contest.ids import INDEX_KEYS, check_unique, find_id, read_ids
 from foldwise.contest.labels import Labels, is_numeral, label_key, positive_last, read_labels
-from foldwise.contest.load import load_contest
+from foldwise.contest.load import load_outline
 from foldwise.contest.sample import class_columns, own_shape
 from foldwise.contest.shape import EntryShape
 from foldwise.contest.sheet import Sheet, listed
@@ -86,7 +86,7 @@ class Solution:
     def _contest_shape(self) -> EntryShape | None:
         """The shape wanted by the contest beside the answers, if it is about the same rows."""
         with suppress(InputError):
-            contest = load_contest(self._folder, self._settings) if self._folder else None
+            contest = load_outline(self._folder, self._settings) if self._folder else None
             if contest and contest.test_ids is not None and set(contest.test_ids) == set(self._ids):
                 return contest.shape
         return None
