@@ -23,6 +23,7 @@ from foldwise.contest.threads import read_ahead
 from foldwise.errors import InputError
 
 Types = dict[str, pa.DataType]
+_BYTES_A_COLUMN = 1600  # in each part that Arrow parses, to outweigh its fixed cost
 _FRACTION = re.compile(r"-?[0-9]+\.[0-9]+$")
 
 
@@ -82,7 +83,7 @@ class DelimitedReader(Reader):
         return f"line {next(islice(rows, row, None))}"
 
     def blocks(self, text: Collection[int], only: Collection[int] = ()) -> Iterator[Sheet]:
-        types = self._evident_types() | {str(place): pa.string() for place in text}
+        types = self._evident_types() | {str(place): self._text_type(place) for place in text}
         every = self._fields[: len(self.names)]
         wanted = [str(place) for place in sorted(only)] or every
         first, padded_quote = 0, f'{self._layout.separator} "'
@@ -107,6 +108,11 @@ class DelimitedReader(Reader):
         """Fractions in an early row. Arrow infers them slowly, as it tries dates first."""
         row = self._layout.rows[-1][: len(self.names)]
         return {str(place): pa.float64() for place, cell in enumerate(row) if _FRACTION.match(cell)}
+
+    def _text_type(self, place: int) -> pa.DataType:
+        """Coding text as it is parsed pays only if its values repeat."""
+        cells = [row[place] for row in self._layout.rows if place < len(row)]
+        return CODED_TEXT if len(set(cells)) < len(cells) else pa.string()
 
     def _body(self) -> Iterator[str]:
         # Each block costs a little for every column, so wide files take larger ones.
@@ -134,7 +140,7 @@ class DelimitedReader(Reader):
         try:
             return self._parse(block, types, keys)
         except pa.ArrowInvalid:  # Arrow infers that -0 fits a byte, but cannot put it there
-            return self._parse(block, dict.fromkeys(self._fields, pa.string()), keys)
+            return self._parse(block, {key: self._text_type(int(key)) for key in keys}, keys)
 
     def _widen(self, types: Types, block: str, keys: list[str]) -> None:
         block = block.replace("0x", "x").replace("0X", "x")  # or Arrow takes 0x1F for 31
@@ -148,17 +154,18 @@ class DelimitedReader(Reader):
                 types.setdefault(key, pa.uint8())
             else:
                 is_number = pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)
-                types[key] = pa.float64() if is_number else CODED_TEXT
+                types[key] = pa.float64() if is_number else self._text_type(int(key))
 
     def _parse(self, block: str, types: Types, keys: list[str]) -> pa.Table:
         data = (block if block.endswith("\n") else block + "\n").encode()
+        parts = max(len(data) // max(1 << 20, _BYTES_A_COLUMN * len(self.names)), 1)
         all_text = all(key in types and is_text(types[key]) for key in keys)
         return pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
                 column_names=self._fields,
-                block_size=max(len(data) // 4, 1 << 20),
-                use_threads=len(data) > 1 << 20,
+                block_size=len(data) // parts + 1,
+                use_threads=parts > 1 and pa.cpu_count() > 1,
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self._layout.separator, newlines_in_values='"' in block

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from foldwise.contest import dates, steps
 from foldwise.contest.column import Column
 from foldwise.contest.levels import Levels, code_names, find_levels
-from foldwise.contest.numerals import matches, to_numbers
+from foldwise.contest.numerals import matches
 from foldwise.contest.schema import Recipe
 
 _MANY_LEVELS = 100  # with fewer, a label is worth more whole than in parts
@@ -68,7 +68,11 @@ def _is_constant(numbers: np.ndarray) -> bool:
 
 
 def _varying(column: Column, number_steps: list[str]) -> list[Feature]:
-    numbers = {step: steps.number_step(step, column) for step in number_steps}
+    return _kept(column, {step: steps.number_step(step, column) for step in number_steps})
+
+
+def _kept(column: Column, numbers: dict[str, np.ndarray]) -> list[Feature]:
+    """The steps whose `numbers` are not constant."""
     varying = {step: values for step, values in numbers.items() if not _is_constant(values)}
     column.derived |= varying
     return [_feature(column, step) for step in varying]
@@ -133,10 +137,9 @@ def holds_dates(column: Column) -> bool:
 
 
 def _quantity_step(column: Column) -> str | None:
-    if (
-        len(column.values) < 4
-        or _share(column, matches(column.values, steps.QUANTITY)) < _NEARLY_ALL
-    ):
+    patterns = (r"^[+-]?\d", steps.QUANTITY)  # the first only saves time
+    shares = (_share(column, matches(column.values, pattern)) for pattern in patterns)
+    if len(column.values) < 4 or any(share < _NEARLY_ALL for share in shares):
         return None
     units = set(pc.unique(steps.units(column.values)).to_pylist()) - {""}
     return "amount" if len(units) == 1 else "days" if units <= set(steps.DAYS_IN) else None
@@ -163,11 +166,12 @@ def _text_parts(column: Column, whole_levels: int) -> list[Feature]:
             continue
         earlier.append(values)
         filled = np.asarray(pc.not_equal(values, ""))
-        if _share(column, ~np.isnan(to_numbers(values))) > _NEARLY_ALL * _share(column, filled):
+        numbers = steps.finite_numbers(values)
+        if _share(column, ~np.isnan(numbers)) > _NEARLY_ALL * _share(column, filled):
             # A serial number is an id by another name.
             serial = _NEARLY_ALL * len(column.sheet)
             if len(values) < serial or pc.count_distinct(values).as_py() < serial:
-                features += _varying(column, [step])
+                features += _kept(column, {step: numbers})
             continue
         levels = find_levels(values, column.counts)
         if 1 < len(levels.names) < whole_levels and _repeats(levels):

@@ -71,6 +71,7 @@ def load_contest(
         split_key = read_split_key(sheet, settings)
         schema, train = _typed(sheet, roles, _twin(files, settings), settings, notes)
         del sheet  # before the test file takes its share of memory
+        pa.default_memory_pool().release_unused()
 
         test_ids = test = None
         if roles.test is not None:

@@ -87,5 +87,9 @@ def number_step(step: str, column: Column) -> np.ndarray:
     if step == "days":
         days = pa.array(DAYS_IN.values()).take(pc.index_in(units(values), pa.array(list(DAYS_IN))))
         return np.asarray(number_step("amount", column) * np.asarray(days, float))
-    numbers = to_numbers(text_step(step, column))
+    return finite_numbers(text_step(step, column))
+
+
+def finite_numbers(values: pa.Array) -> np.ndarray:
+    numbers = to_numbers(values)
     return np.where(np.isinf(numbers), np.nan, numbers)

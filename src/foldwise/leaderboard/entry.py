@@ -164,8 +164,8 @@ class EntryFile:
         return numbers
 
     def _strings(self, place: int) -> pa.Array:
-        cells = self._sheet.strings(place)
-        self._padded |= not self._sheet.table.column(place).equals(pa.chunked_array([cells]))
+        cells, written = self._sheet.strings(place), self._sheet.cells(place).cast(pa.string())
+        self._padded |= not written.equals(pa.chunked_array([cells]))
         return cells
 
     def _fault(
