@@ -22,7 +22,7 @@ _IGNORED = re.compile(r"#.*|\bqid:\S*")
 
 def is_libsvm(head: str) -> bool:
     """Whether the file starts with rows of pairs. Rows of all zeros have only their label."""
-    rows = (row.split(None, 2)[:2] for row in _without_comments(head).split("\n"))
+    rows = (_without_comments(row).split(None, 2)[:2] for row in head.split("\n"))
     for words in islice(filter(None, rows), 100):
         if re.fullmatch(_PAIR, words[-1]) and not re.search("[,;|]", words[0]):
             return True
