@@ -2,7 +2,7 @@
 # What the three course scripts share: hw2.sh TRAIN TEST X_TRAIN Y_TRAIN X_TEST OUTPUT [OPTION]...
 set -euo pipefail
 
-if [ "$#" -lt 6 ] || [ "${6#--}" != "$6" ]; then
+if [ "$#" -lt 6 ] || [[ "$5" == --* || "$6" == --* ]]; then
   echo "Give six paths: train.csv test_no_label.csv X_train Y_train X_test output.csv" >&2
   exit 2
 fi

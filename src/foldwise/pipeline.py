@@ -24,7 +24,7 @@ from foldwise.validation.candidates import rank_candidates
 from foldwise.validation.crossval import Study, Validated, cross_validate, job_plan
 from foldwise.validation.folds import make_splits
 from foldwise.validation.metrics import METRICS
-from foldwise.validation.recipes import Recipe, line_up
+from foldwise.validation.recipes import Recipe, line_up, unused_options
 
 # Of a time limit, the share kept for predicting the test rows and writing the files.
 _FINISHING_SHARE = 0.15
@@ -83,6 +83,8 @@ def submit(
         if copy_to is not None:
             outputs.check_destination(Path(copy_to), loaded)
         recipes = line_up(loaded.train, settings)
+        for text in unused_options(recipes, settings):
+            note(f"Warning: {text}")
         models = _validate(study, recipes, deadline, quiet)
         finished = {model.recipe.name for model in models}
         if unfinished := [recipe.name for recipe in recipes if recipe.name not in finished]:
@@ -93,6 +95,8 @@ def submit(
         values = outputs.write_entries(run.folder, loaded, models, candidates, settings.jobs, note)
         outputs.write_oof(run.folder, loaded, study, candidates)
         outputs.write_model(run.folder, loaded, models, chosen, note)
+        if settings.full_report and not quiet:
+            tqdm.write("Making the report's extra fits ...", file=sys.stderr)
         report = write_report(
             FinishedRun(run.id, name, loaded, study, models, candidates, notes, started, deadline),
             run.folder,

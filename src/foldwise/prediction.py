@@ -13,6 +13,7 @@ from foldwise.contest.chunks import read_test_chunks
 from foldwise.contest.schema import Schema
 from foldwise.contest.shape import EntryShape
 from foldwise.contest.table import Table
+from foldwise.contest.threads import limited_to
 from foldwise.errors import InputError
 from foldwise.files import replacing
 from foldwise.validation.blend import blend
@@ -79,7 +80,7 @@ def predict(
         raise InputError(f"--out {out} is a folder. Name a file.")
     out.parent.mkdir(parents=True, exist_ok=True)
     rows = 0
-    with replacing(out) as stream:
+    with replacing(out) as stream, limited_to(jobs):
         for ids, table in read_test_chunks(source, saved.schema, saved.chunk_rows, encoding):
             by_model = model_probabilities(saved.models, table, jobs)
             values = entry_values(by_model, saved.weights, saved.factors)

@@ -26,7 +26,9 @@ _HOMES = {
     "Member": "foldwise.validation.member",
     "Encoder": "foldwise.features.encoder",
     "Cells": "foldwise.features.access",
-    **dict.fromkeys(["Numbers", "Ramps", "Values", "Levels", "Cross"], "foldwise.features.terms"),
+    **dict.fromkeys(
+        ["Numbers", "Ramps", "Values", "Levels", "Cross", "Part"], "foldwise.features.terms"
+    ),
     **dict.fromkeys(["TreeInputs", "Lookup"], "foldwise.features.tree_inputs"),
     "LinearScorer": "foldwise.models.linear",
     "Network": "foldwise.models.mlp",
@@ -34,6 +36,12 @@ _HOMES = {
     "Forest": "foldwise.models.trees.forest",
     **{kind.__name__: kind.__module__ for kind in SAVED_TYPES},
 }
+
+# What zipfile, numpy, json and the dataclasses raise on bytes that are not what `save` wrote.
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError),
+    *(LookupError, RuntimeError, TypeError, ValueError),
+)
 
 Saved = TypeVar("Saved")
 
@@ -52,12 +60,13 @@ def save(stream: BinaryIO, model: Any) -> None:
 def load(path: Path, kind: type[Saved]) -> Saved:
     if not path.is_file():
         raise InputError(f"{path}: no such file. Give the model.npz that a run wrote.")
+    stream = path.open("rb")
     try:
-        with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as arrays:
+        with stream, np.lib.npyio.NpzFile(stream) as arrays:
             document = json.loads(arrays["document"].tobytes())
             newer = document["format"] > FORMAT
             model = None if newer else _rebuild(document["model"], arrays)
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError):
+    except _DAMAGE:
         newer, model = False, None
     if newer:
         raise InputError(

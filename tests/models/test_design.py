@@ -26,7 +26,7 @@ def test_products_match_the_dense_matrix(design):
 def test_scatter_is_the_weighted_covariance_and_leaves_the_matrix_alone(design, count):
     mean = np.average(X, axis=0, weights=WEIGHTS)
     centred = (X - mean)[:, design.order[:count]]
-    assert design.scatter(WEIGHTS, mean, count) == pytest.approx(centred.T * WEIGHTS @ centred)
+    assert design.scatter(WEIGHTS, count) == pytest.approx(centred.T * WEIGHTS @ centred)
     assert design @ np.eye(100) == pytest.approx(X)
 
 

@@ -57,5 +57,5 @@ def test_the_solver_for_wide_data_agrees_with_the_closed_form(classes, monkeypat
 
 
 def test_shrinkage_beyond_one_is_refused():
-    with pytest.raises(ValueError, match="between 0 and 1"):
+    with pytest.raises(ValueError, match="from 0 to 1"):
         GaussianGenerative(shrinkage=1.5).fit(*problem())

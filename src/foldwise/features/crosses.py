@@ -19,12 +19,13 @@ from scipy import sparse
 
 from foldwise.cancellation import checkpoint
 from foldwise.contest.table import Table
-from foldwise.features.access import Cells, by_column
+from foldwise.features.access import Cells, by_column, commonest
 from foldwise.features.terms import Cross
 
 _MAX_CROSSES = 40
 _MIN_EVIDENCE = 0.2
 _MIN_CELL_ROWS = 2
+_MAX_WEIGHTS = 10_000
 _RANGES = 8
 _STEP = 0.3
 _VARIANCES = np.geomspace(0.004, 1, 6)
@@ -104,8 +105,8 @@ class _Screen:
         self.rows[:, : self.outputs] += self.rows[:, self.outputs :] * effect[found.cell]
         keys, counts = np.unique(self._keys(first, second), return_counts=True)
         # The main effects can speak for a crowded cell, and leaving it out keeps the matrix sparse.
-        kept = (counts >= _MIN_CELL_ROWS) & (3 * counts < counts.sum())
-        kept[counts.argmin()] |= not kept.any()
+        counts[3 * counts >= max(counts.sum(), 3 * counts.min() + 1)] = 0
+        kept = commonest(counts, _MIN_CELL_ROWS, max(_MAX_WEIGHTS // self.outputs, 64))
         return Cross(self.cells[first], self.cells[second], keys[kept])
 
     def _keys(self, first: int, second: int) -> np.ndarray:

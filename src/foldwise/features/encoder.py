@@ -10,7 +10,7 @@ from scipy import sparse
 from foldwise.cancellation import checkpoint
 from foldwise.contest.table import Columns, Table
 from foldwise.features.access import by_column
-from foldwise.features.terms import Numbers, Term, joined, sources
+from foldwise.features.terms import Numbers, Part, Term, joined, sources
 
 _BLOCK_ROWS = 65_536
 _DENSE_ABOVE = 0.17
@@ -44,6 +44,15 @@ class Encoder:
         for rows in blocks:
             self._fill(table.take(rows), matrix[rows])
         return matrix
+
+    def narrowed(self, kept: np.ndarray) -> Self:
+        """The encoder of these columns only; they are given in order."""
+        terms: list[Term] = []
+        for start, term in self._placed_terms():
+            own = kept[(kept >= start) & (kept < start + term.width)] - start
+            if len(own):
+                terms.append(term if len(own) == term.width else Part(term, own))
+        return type(self)(terms, self.scale[kept], self.dense)
 
     def names(self, columns: Columns) -> list[str]:
         return [name for term in self.terms for name in term.names(columns)]

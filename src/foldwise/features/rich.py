@@ -23,13 +23,15 @@ _MIN_LEVEL_ROWS = 2
 # Shared among the number columns, so that a wide table gets fewer extra columns for each.
 _RAMP_BUDGET = 400
 _VALUE_BUDGET = 4000
+# Shared among categories and classes; the rarest levels beyond it are pooled.
+_WEIGHT_BUDGET = 500_000
 
 
 def fit_rich(table: Table, y: np.ndarray) -> Encoder:
     table = by_column(table)
     summary = Summary.of(table)
     linear = summary.numbers(clipped=True)
-    terms: list[Term] = [linear, *_number_terms(table, y, summary), *_level_terms(table)]
+    terms: list[Term] = [linear, *_number_terms(table, y, summary), *_level_terms(table, y)]
     scale = np.ones(sum(term.width for term in terms))
     # A nearly constant number must not be blown up by its tiny deviation.
     scale[: linear.width] = 1 / np.maximum(
@@ -64,7 +66,8 @@ def _origins(term: Term) -> list[tuple[int, bool]]:
         return [(column, True) for column in term.columns.tolist()]
     if isinstance(term, Ramps | Values):
         return [(term.column, True)] * term.width
-    return [((term.cells if isinstance(term, Levels) else term.first).column, False)] * term.width
+    assert isinstance(term, Levels)  # main effects have no other kind
+    return [(term.cells.column, False)] * term.width
 
 
 def _number_terms(table: Table, y: np.ndarray, summary: Summary) -> Iterator[Term]:
@@ -88,10 +91,11 @@ def _number_terms(table: Table, y: np.ndarray, summary: Summary) -> Iterator[Ter
             yield Values(column, repeated[kept])
 
 
-def _level_terms(table: Table) -> Iterator[Term]:
+def _level_terms(table: Table, y: np.ndarray) -> Iterator[Term]:
+    most = np.clip(_WEIGHT_BUDGET // max(table.codes.shape[1] * y.max(), 1), 64, MAX_LEVELS)
     for column in range(table.codes.shape[1]):
         counts = level_counts(table, column)
-        kept = commonest(counts, _MIN_LEVEL_ROWS, MAX_LEVELS)
+        kept = commonest(counts, _MIN_LEVEL_ROWS, most)
         sizes = np.append(counts[kept], len(table) - counts[kept].sum())
         if sizes.max() < len(table):
             usual = int(sizes.argmax()) if 2 * sizes.max() > len(table) else -1

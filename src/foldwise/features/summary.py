@@ -23,18 +23,27 @@ class Summary:
     @classmethod
     def of(cls, table: Table) -> Self:
         X, rows = table.numbers, len(table)
-        if not isinstance(X, np.ndarray):
-            mean, none = X.mean(axis=0), np.zeros(X.shape[1])
-            deviation = np.sqrt(np.maximum((X**2).mean(axis=0) - mean**2, 0))
+        if isinstance(X, np.ndarray):
+            low, high = np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0)
+        else:
             low, high = X.min(axis=0).toarray(), X.max(axis=0).toarray()
-            return cls(mean, deviation, low, high, none, none)
-        blank = np.isnan(X)
+        # Summed in units of a power of two near the greatest value, so no square overflows.
+        unit = np.ldexp(0.5, np.frexp(np.maximum(-low, high))[1].clip(-1000))
+        if not isinstance(X, np.ndarray):
+            X, none = X * (1 / unit), np.zeros(X.shape[1])
+            mean = X.mean(axis=0)
+            deviation = np.sqrt(np.maximum((X**2).mean(axis=0) - mean**2, 0))
+            return cls(mean * unit, deviation * unit, low, high, none, none)
+        blank, centred = np.isnan(X), X / unit
         blanks = blank.sum(axis=0)
-        mean = X.sum(axis=0, where=~blank) / np.maximum(rows - blanks, 1)
-        centred = X - mean
         centred[blank] = 0
-        deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / rows)
-        low, high = np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0)
+        mean = centred.sum(axis=0) / np.maximum(rows - blanks, 1)
+        centred -= mean
+        centred[blank] = 0
+        mean, deviation = (
+            mean * unit,
+            np.sqrt(np.einsum("ij,ij->j", centred, centred) / rows) * unit,
+        )
         shift = mean
         for end in (low, high):
             shift = np.where(2 * np.equal(X, end).sum(axis=0) > rows, end, shift)
@@ -47,6 +56,8 @@ class Summary:
     def numbers(self, *, clipped: bool, shifted: bool = True) -> Numbers:
         """The term of the columns that vary; a blank becomes the mean."""
         kept = self.varying
-        far = np.full(len(kept), np.inf)
-        low, high = (self.low[kept], self.high[kept]) if clipped else (-far, far)
+        # Even unclipped, a wild test value must not overflow a model's single precision.
+        with np.errstate(over="ignore"):
+            margin = 0 if clipped else 1e6 * self.deviation[kept]
+            low, high = self.low[kept] - margin, self.high[kept] + margin
         return Numbers(kept, self.mean[kept], low, high, self.shift[kept] * shifted)

@@ -79,7 +79,8 @@ class Ramps:
         return [f"{name} from {low:g} to {high:g}" for low, high in pairwise(self.knots)]
 
     def _heights(self, values: np.ndarray) -> np.ndarray:
-        return np.clip((values - self.knots[:-1, None]) / np.diff(self.knots)[:, None], 0, 1)
+        low, high = self.knots[:-1, None], self.knots[1:, None]
+        return (np.clip(values, low, high) - low) / (high - low)
 
 
 @dataclass(frozen=True)
@@ -153,13 +154,37 @@ class Cross:
         ]
 
 
-Term = Numbers | Ramps | Values | Levels | Cross
+@dataclass(frozen=True)
+class Part:
+    """Some of another term's columns."""
+
+    term: "Term"
+    kept: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return len(self.kept)
+
+    def entries(self, table: Table) -> Entries:
+        rows, columns, values = self.term.entries(table)
+        place = find(self.kept, columns)
+        return rows[place >= 0], place[place >= 0], values[place >= 0]
+
+    def names(self, columns: Columns) -> list[str]:
+        names = self.term.names(columns)
+        return [names[column] for column in self.kept]
+
+
+Term = Numbers | Ramps | Values | Levels | Cross | Part
 
 
 def sources(term: Term, columns: Columns) -> list[str]:
     """For each of a term's columns, the table's column (or pair) that it is made from."""
     if isinstance(term, Numbers):
         return term.names(columns)
+    if isinstance(term, Part):
+        whole = sources(term.term, columns)
+        return [whole[column] for column in term.kept]
     if isinstance(term, Cross):
         return [f"{term.first.source(columns)} & {term.second.source(columns)}"] * term.width
     if isinstance(term, Levels):

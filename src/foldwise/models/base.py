@@ -1,6 +1,6 @@
 """What all the classifiers share, including scikit-learn's estimator conventions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Protocol, Self
 
@@ -12,6 +12,28 @@ from foldwise.models.matrices import Matrix, as_matrix
 
 Rows = tuple[Matrix, np.ndarray]
 """A matrix and its targets."""
+
+_BOUNDS: list[tuple[set[str], Callable[[Any], bool], str]] = [
+    (
+        {
+            "C",
+            "epochs",
+            "batch_size",
+            "learning_rate",
+            "rounds",
+            "row_share",
+            "column_share",
+            "bags",
+        },
+        lambda value: value > 0,
+        "above 0",
+    ),
+    ({"penalty", "l2", "tolerance", "patience"}, lambda value: value >= 0, "0 or more"),
+    ({"shrinkage"}, lambda value: 0 <= value <= 1, "from 0 to 1"),
+    ({"dropout"}, lambda value: 0 <= value < 1, "0 or more, and below 1"),
+    ({"parts"}, lambda value: value >= 2, "2 or more"),
+    ({"layers"}, lambda widths: all(width > 0 for width in widths), "widths above 0"),
+]
 
 
 class Scorer(Protocol):
@@ -47,6 +69,7 @@ class Classifier:
         self, X: Any, y: Any, values: Sequence[Any], validation: tuple[Any, Any] | None = None
     ) -> Iterator[Self]:
         """Yield a fitted copy for each value of the tuned setting."""
+        self._check_settings(values)
         X = self._checked(X)
         classes, indices = np.unique(np.asarray(y), return_inverse=True)
         if indices.shape != X.shape[:1]:
@@ -108,6 +131,12 @@ class Classifier:
     def _keep(self, fit: Fit, classes: np.ndarray, n_features: int) -> None:
         self.scorer_, self.history_ = fit.scorer, fit.history
         self.classes_, self.n_features_in_ = classes, n_features
+
+    def _check_settings(self, path: Sequence[Any]) -> None:
+        for name, value in [*self.get_params().items(), *((self.tuned, one) for one in path)]:
+            for names, allowed, wording in _BOUNDS:
+                if name in names and value is not None and not allowed(value):
+                    raise ValueError(f"{name} must be {wording}, not {value!r}")
 
     def _checked(self, X: Any) -> Matrix:
         X = as_matrix(X)

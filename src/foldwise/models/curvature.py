@@ -9,6 +9,7 @@ from foldwise.models.matrices import transposed_times
 
 _MAX_CORE = 550
 _MAX_DENSE_CORE = 1200
+_BLOCK_ROWS = 80_000
 # What a Hessian may cost, in gradients, before classes share one.
 _AFFORDABLE_GRADIENTS = 40
 
@@ -25,7 +26,9 @@ class Curvature:
         # Among very many dense columns none stands out, and a core would not pay for itself.
         count = 0 if X.width > _MAX_DENSE_CORE else min(features, max(X.width, _MAX_CORE))
         self.core = X.order[:count]
-        self.cost_in_gradients = X.scatter_cost(count, outputs)
+        step = -(-X.shape[0] // _BLOCK_ROWS)
+        sample = X.every(step)
+        self.cost_in_gradients = sample.scatter_cost(count, outputs) / step
         if outputs * self.cost_in_gradients > _AFFORDABLE_GRADIENTS:
             row_curvature = row_curvature.mean(axis=1, keepdims=True)
         self.cost_in_gradients *= row_curvature.shape[1]
@@ -33,12 +36,12 @@ class Curvature:
         self.total = row_curvature.sum(axis=0)
         self.mean = transposed_times(X, row_curvature) / self.total
         self.diagonal = np.zeros_like(self.mean)
-        if count < features:
+        if count < features or step > 1:
             self.diagonal = np.maximum(X.squares(row_curvature) - self.total * self.mean**2, 0)
-        self.blocks = [
-            X.scatter(weights, mean, count)
-            for weights, mean in zip(row_curvature.T, self.mean.T, strict=True)
-        ]
+        self.blocks = [sample.scatter(weights[::step] * step, count) for weights in row_curvature.T]
+        for block, exact in zip(self.blocks, self.diagonal[self.core].T, strict=True):
+            # A sample can miss a rare column.
+            np.fill_diagonal(block, np.maximum(block.diagonal(), exact / 2))
         self.dtype = X.dtype
 
     def inverse(self, penalty: np.ndarray) -> Preconditioner:

@@ -1,5 +1,8 @@
 """A design matrix arranged for many passes over it: X W, X' R and X' D X."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 from scipy import sparse
 
@@ -54,30 +57,39 @@ class Design:
         head = np.zeros((self.width, weights.shape[1]))
         for rows in self._blocks(self.width):
             head += (self.head[rows] ** 2).T @ weights[rows]
-        return np.vstack([head, self._tail_transposed**2 @ weights])[np.argsort(self.order)]
+        return np.vstack([head, self._squared_tail() @ weights])[np.argsort(self.order)]
 
-    def scatter(self, weights: np.ndarray, mean: np.ndarray, count: int) -> np.ndarray:
+    def scatter(self, weights: np.ndarray, count: int) -> np.ndarray:
         """The sum over rows of weight * (x - mean)(x - mean)', where `mean` is the weighted mean,
         among the first `count` columns of `order`.
         """
-        width, mean = min(self.width, count), mean[self.order[:count]]
-        root = np.sqrt(weights).astype(self.dtype)
-        tail = self.tail[:, : count - width]
+        width, share = min(self.width, count), weights / weights.sum()
+        head_mean = share.astype(self.dtype) @ self.head[:, :width]
+        # In double precision: long sums that are subtracted later need every digit.
+        tail = self.tail[:, : count - width].astype(float)
+        tail_mean, root = share @ tail, np.sqrt(weights)
         tail.data *= root[tail.indices]
-        tail = tail.tocsr()
-        total = np.zeros((count, count))
+        by_row, total = tail.tocsr(), np.zeros((count, count))
         for rows in self._blocks(width):
             checkpoint()
-            head = self.head[rows, :width] - mean[:width].astype(self.dtype)
-            head *= root[rows, None]
+            head = self.head[rows, :width] - head_mean
+            head *= root[rows, None].astype(self.dtype)
             total[:width, :width] += head.T @ head
             if tail.nnz:  # the head is centred, so the tail need not be
-                total[width:, :width] += tail[rows].T @ head
+                total[width:, :width] += by_row[rows].T.astype(self.dtype) @ head
         total[:width, width:] = total[width:, :width].T
         if tail.nnz:
-            shift = weights.sum() * np.outer(mean[width:], mean[width:])
-            total[width:, width:] = (tail.T.tocsr() @ tail).toarray() - shift
+            shift = weights.sum() * np.outer(tail_mean, tail_mean)
+            total[width:, width:] = (tail.T @ by_row).toarray() - shift
         return total
+
+    def every(self, step: int) -> Self:
+        """Every `step`-th row, with the columns arranged as here."""
+        part = copy(self)
+        if step > 1:
+            part.head, part.tail = self.head[::step].copy(), self.tail[::step]
+            part.shape, part._tail_transposed = (len(part.head), self.shape[1]), part.tail.T
+        return part
 
     def scatter_cost(self, count: int, outputs: int) -> float:
         """Roughly, the time of `scatter` and of factorising it, in gradients for `outputs`."""
@@ -87,6 +99,10 @@ class Design:
         cost = dense + stored * (width / 8 + 20) + 4 * stored**2 / rows
         gradient = self.head.size * (1 + outputs / 6) / 6 + (self.tail.nnz + 8 * rows) * outputs
         return cost / (2 * gradient + 100_000)
+
+    def _squared_tail(self) -> sparse.csr_array:
+        tail = self._tail_transposed
+        return sparse.csr_array((tail.data**2, tail.indices, tail.indptr), tail.shape)
 
     def _blocks(self, width: int) -> list[slice]:
         """Runs of rows whose part of the head stays in the cache."""

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.models.base import Fit, Rows
+from foldwise.models.curvature import Curvature
 from foldwise.models.design import Design
 from foldwise.models.lbfgs import minimise
 from foldwise.models.linear import LinearClassifier, LinearScorer
@@ -20,6 +21,7 @@ from foldwise.models.matrices import Matrix, transposed_times
 
 # Beyond this many features, S is multiplied by but never formed.
 _MAX_FORMED = 2000
+_BLOCK_ROWS = 65_536
 
 
 @dataclass(eq=False, kw_only=True)
@@ -31,17 +33,15 @@ class GaussianGenerative(LinearClassifier):
     def _path(
         self, X: Matrix, targets: np.ndarray, values: Sequence[float], watched: Rows | None
     ) -> Iterator[Fit]:
-        if not all(0 <= value <= 1 for value in values):
-            raise ValueError("shrinkage must be between 0 and 1")
-        design = Design(X.astype(float, copy=False))
+        X = X.astype(float, copy=False)
         binary = targets.shape[1] == 1
         member = (np.hstack([1 - targets, targets]) if binary else targets).astype(float)
         prior = member.mean(axis=0)
-        means = transposed_times(design, member) / member.sum(axis=0)
+        means = transposed_times(X, member) / member.sum(axis=0)
         centre = means @ prior
         means -= centre[:, None]
         solver = _eigen_solver if X.shape[1] <= _MAX_FORMED else _iterative_solver
-        solve = solver(design, centre, means, prior)
+        solve = solver(X, centre, means, prior)
         for shrinkage in values:
             weights = solve(shrinkage)
             intercept = np.log(prior) - (means * weights).sum(axis=0) / 2 - centre @ weights
@@ -51,7 +51,7 @@ class GaussianGenerative(LinearClassifier):
 
 
 def _eigen_solver(
-    X: Design, centre: np.ndarray, means: np.ndarray, prior: np.ndarray
+    X: Matrix, centre: np.ndarray, means: np.ndarray, prior: np.ndarray
 ) -> Callable[[float], np.ndarray]:
     """One eigendecomposition serves every shrinkage.
 
@@ -59,8 +59,13 @@ def _eigen_solver(
     inverting their rounding error would swamp the weights.
     """
     rows, features = X.shape
-    place = np.argsort(X.order)
-    total = X.scatter(np.full(rows, 1 / rows), centre, features)[np.ix_(place, place)]
+    total = np.zeros((features, features))
+    for start in range(0, rows, _BLOCK_ROWS):  # each block's own scatter, and that of its mean
+        block = Design(X[start : start + _BLOCK_ROWS])
+        ones = np.ones(block.shape[0])
+        total[np.ix_(block.order, block.order)] += block.scatter(ones / rows, features)
+        offset = (ones[None] @ block)[0] / len(ones) - centre
+        total += len(ones) / rows * np.outer(offset, offset)
     covariance = total - (means * prior) @ means.T
     variances, directions = np.linalg.eigh(covariance)
     along = directions.T @ means
@@ -77,25 +82,30 @@ def _eigen_solver(
 
 
 def _iterative_solver(
-    X: Design, centre: np.ndarray, means: np.ndarray, prior: np.ndarray
+    X: Matrix, centre: np.ndarray, means: np.ndarray, prior: np.ndarray
 ) -> Callable[[float], np.ndarray]:
     """S w = mean where w' S w / 2 - mean' w is least, and that needs only products with X."""
-    rows = X.shape[0]
-    squares = X.squares(np.full((rows, 1), 1 / rows))[:, 0]
-    variances = np.maximum(squares - centre**2 - means**2 @ prior, 0)[:, None]
-    weights = np.zeros_like(means)
+    rows, design = X.shape[0], Design(X)
+    squares = design.squares(np.full((rows, 1), 1 / rows))[:, 0]
+    variances = np.maximum(squares - centre**2 - means**2 @ prior, 0)
+    weights, spread = np.zeros_like(means), Curvature(design, np.ones((rows, 1)))
 
     def solve(shrinkage: float) -> np.ndarray:
         nonlocal weights
         ridge = max(shrinkage, 1e-6) * max(variances.mean(), 1e-12)
 
         def bowl(w: np.ndarray) -> tuple[float, np.ndarray]:
-            total = transposed_times(X, X @ w - centre @ w) / rows
+            total = transposed_times(design, design @ w - centre @ w) / rows
             product = (1 - shrinkage) * (total - (means * prior) @ (means.T @ w)) + ridge * w
             return float(np.vdot(w, product / 2 - means)), product - means
 
-        diagonal = (1 - shrinkage) * variances + ridge
-        weights, _ = minimise(bowl, weights, lambda slope: slope / diagonal, 1e-6, 200)
+        share = max(1 - shrinkage, 1e-6)
+        inverse = spread.inverse(np.full(X.shape[1], ridge / share))
+
+        def precondition(slope: np.ndarray) -> np.ndarray:
+            return inverse(np.pad(slope, [(0, 1), (0, 0)]))[:-1] / share  # there is no intercept
+
+        weights, _ = minimise(bowl, weights, precondition, 1e-6, 200)
         return weights
 
     return solve

@@ -44,7 +44,8 @@ class LogisticRegression(DescendingClassifier):
             return
         problem = LogisticProblem(X, targets)
         tolerance = self.tolerance or (5e-8 if targets.shape[1] == 1 else 1e-6)
-        logs, optima = np.log(np.maximum(values, _LEAST_PENALTY)), []
+        logs = np.log(np.maximum(values, _LEAST_PENALTY))
+        optima: list[np.ndarray] = []
         for index, penalty in enumerate(values):
             if index > 1 and logs[index - 1] != logs[index - 2]:
                 # The optimum moves smoothly with log(penalty), so start further along its track.

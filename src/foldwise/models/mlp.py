@@ -18,7 +18,8 @@ from foldwise.models.losses import (
 from foldwise.models.matrices import Matrix
 
 _DEFAULT_RATES = {"sgd": 1.0, "momentum": 0.05, "adagrad": 0.02, "adam": 0.004}
-_MEASURED_ROWS = 1000
+_MEASURED_ROWS = 500
+_REAL_IMPROVEMENT = 0.002
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class MultilayerPerceptron(Classifier):
     learning_rate: float | None = None
     batch_size: int | None = None
     epochs: int = 200
-    patience: int | None = 4
+    patience: int | None = 3
     penalty: float | None = None
     dropout: float = 0.05
     seed: int = 0
@@ -91,18 +92,18 @@ class MultilayerPerceptron(Classifier):
         parameters = _initial_parameters(widths, X[sample], prior_scores(targets), rng)
         slopes = np.empty_like(parameters)
         network, slope_layers = Network.view(parameters, widths), Network.view(slopes, widths)
-        keep = 1 - self.dropout
-        penalty = min(20 / len(targets), 0.01) if self.penalty is None else self.penalty
+        keep, rows = 1 - self.dropout, len(targets)
+        penalty = min(20 / rows, 0.01) if self.penalty is None else self.penalty
 
         def gradient(batch: Matrix, batch_targets: np.ndarray) -> np.ndarray:
-            rows = len(batch_targets)
+            size = len(batch_targets)
             masks = [
-                (rng.random((rows, width), np.float32) < keep) / np.float32(keep)
+                (rng.random((size, width), np.float32) < keep) / np.float32(keep)
                 for width in (self.layers if self.dropout else ())
             ]
             outputs = network.forward(batch, masks)
             slope, _ = cross_entropy_derivatives(outputs[-1], batch_targets)
-            network.backward(outputs, slope / rows, keep, into=slope_layers)
+            network.backward(outputs, slope / size, keep, into=slope_layers)
             for layer_slope, weights in zip(slope_layers.weights, network.weights, strict=True):
                 layer_slope += penalty * weights
             return slopes
@@ -114,17 +115,20 @@ class MultilayerPerceptron(Classifier):
             targets,
             rule=self.solver,
             rate=self.learning_rate or _DEFAULT_RATES.get(self.solver, 0.0),
-            batch_size=self.batch_size or int(np.clip(len(targets) // 30, 32, 512)),
+            batch_size=self.batch_size
+            or int(np.clip(rows // 30, 32, 1024 if rows > 200_000 else 512)),
             rng=rng,
         )
-        measured, best, least, best_epoch = [], parameters, np.inf, 0
+        measured, best, least, last_improvement = [], parameters, np.inf, 0
         for epoch, average in enumerate(islice(epochs, self.epochs)):
             current = Network.view(average, widths)
-            measured.append([_measure(current, rows) for rows in measured_rows])
+            measured.append([_measure(current, part) for part in measured_rows])
             loss = _measure(current, stopping)[0] if self.patience else -epoch
-            if loss < least - 1e-4:
-                best, least, best_epoch = average.copy(), loss, epoch
-            elif epoch - best_epoch >= (self.patience or np.inf):
+            if loss < least * (1 - _REAL_IMPROVEMENT):
+                last_improvement = epoch
+            if loss < least:
+                best, least = average.copy(), loss
+            if self.patience and epoch - last_improvement >= self.patience:
                 break
         return Fit(Network.view(best, widths), history_of(measured))
 

@@ -42,7 +42,9 @@ def rank_candidates(study: Study, models: list[Validated]) -> list[Candidate]:
         weights = dict(zip(names, fit_weights(oofs, y).tolist(), strict=True))
         candidates.append(candidate(BLEND, weights, cross_fitted_blend(oofs, y, part)))
     sign = -1 if metric.higher_is_better else 1
-    return sorted(candidates, key=lambda one: (sign * np.nan_to_num(one.score), one.log_loss))
+    return sorted(
+        candidates, key=lambda one: (np.nan_to_num(sign * one.score, nan=np.inf), one.log_loss)
+    )
 
 
 def _parts(study: Study) -> np.ndarray:

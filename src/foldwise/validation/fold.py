@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from foldwise.contest.table import Table
+from foldwise.features.access import commonest
 from foldwise.features.crosses import screen_crosses
 from foldwise.features.encoder import Encoder
 from foldwise.features.plain import fit_plain
@@ -80,6 +81,15 @@ class Fold:
         terms = [*main.terms, *(cross for cross, _ in crosses)]
         return self._in_single_precision(Encoder.of(terms, scale, table))
 
+    def for_generative(self) -> tuple[Encoder, Matrix]:
+        """Few enough rich columns for their covariance to be quick."""
+        encoder, X = self.main_effects()
+        return _narrowed(encoder, X, 1500) if self.settings.features == "rich" else (encoder, X)
+
+    def for_network(self) -> tuple[Encoder, Matrix]:
+        """Every step updates a whole layer's weights for each column, however rare it is."""
+        return _narrowed(*self.weighted_effects(), 3000)
+
     def for_trees(self) -> tuple[TreeInputs, Matrix]:
         return fit_tree_inputs(self.table, self.y, self.seed)
 
@@ -103,3 +113,11 @@ class Fold:
             strength = (squares * problem.parameters[:-1] ** 2).sum(axis=1)
             self.pilots.append(Pilot(encoder, variances, rows, problem.derivatives(), strength))
         return self.pilots[0]
+
+
+def _narrowed(encoder: Encoder, X: Matrix, most: int) -> tuple[Encoder, Matrix]:
+    """Of a sparse matrix, keep the columns with the greatest sums of squares."""
+    if isinstance(X, np.ndarray) or X.shape[1] <= most:
+        return encoder, X
+    kept = commonest((X**2).sum(axis=0), 0, most)
+    return encoder.narrowed(kept), X[:, kept]

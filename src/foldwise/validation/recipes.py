@@ -60,6 +60,32 @@ def line_up(table: Table, settings: Settings) -> list[Recipe]:
     return list(recipes.values())
 
 
+def unused_options(recipes: list[Recipe], settings: Settings) -> list[str]:
+    """A sentence for each option that was given, but that nothing in this run reads."""
+    names = {recipe.name for recipe in recipes}
+    descends = bool(names & {"svm", "mlp"}) or (
+        "logistic" in names and settings.solver not in (None, "lbfgs")
+    )
+    descent = "mini-batch descent, such as --solver adagrad"
+    needs = {
+        "penalty": ("logistic" in names, "--model logistic"),
+        "cost": ("svm" in names, "--model svm"),
+        "shrinkage": ("generative" in names, "--model generative"),
+        "layers": ("mlp" in names, "--model mlp"),
+        "solver": (descends or "logistic" in names, "logistic, svm or mlp"),
+        "epochs": (descends, descent),
+        "batch_size": (descends, descent),
+        "learning_rate": (descends or "trees" in names, f"trees or {descent}"),
+        "normalize": (settings.features == "plain", "--features plain"),
+        "folds": (not (settings.holdout or settings.fold_column), "folds that are drawn"),
+    }
+    return [
+        f"--{'no-' * (name == 'normalize')}{name.replace('_', '-')} has no effect: it is for {use}."
+        for name, (used, use) in needs.items()
+        if not used and getattr(settings, name) != getattr(Settings(), name)
+    ]
+
+
 def _default_models(table: Table, settings: Settings) -> list[str]:
     """The generative model seldom adds to a blend, so it runs only where it is quick."""
     narrow = table.numbers.shape[1] + sum(map(len, table.columns.levels)) <= _NARROW
@@ -84,9 +110,9 @@ def _logistic(rows: int, settings: Settings) -> Recipe:
 def _generative(rows: int, settings: Settings) -> Recipe:
     if not all(0 <= value <= 1 for value in settings.shrinkage):
         raise InputError("--shrinkage takes values from 0 to 1.")
-    path = settings.shrinkage or (0.9, 0.7, 0.5, 0.3, 0.1, 0.03, 0.01, 0.001, 0.0)
+    path = settings.shrinkage or (1.0, 0.9, 0.6, 0.3, 0.1, 0.03, 0.01, 0.001, 0.0)
     values = sorted(set(path), reverse=True)
-    return _along_path("generative", GaussianGenerative(), values, Fold.main_effects)
+    return _along_path("generative", GaussianGenerative(), values, Fold.for_generative)
 
 
 def _svm(rows: int, settings: Settings) -> Recipe:
@@ -100,13 +126,13 @@ def _mlp(rows: int, settings: Settings) -> Recipe:
         layers = (256, 128) if fold.y.max() >= _MANY_CLASSES else (128, 64)
         model = MultilayerPerceptron(
             layers=settings.layers or layers,
-            epochs=int(np.clip(4_000_000 // len(fold.y), 4, 100)),
+            epochs=int(np.clip(2_500_000 // len(fold.y), 3, 100)),
             seed=fold.seed,
         )
         model.set_params(**_descent_settings(settings, always=True))
         return _fits(model, fold, inputs, X, values)
 
-    return Recipe("mlp", Fold.weighted_effects, train)
+    return Recipe("mlp", Fold.for_network, train)
 
 
 def _trees(rows: int, settings: Settings) -> Recipe:
@@ -131,7 +157,7 @@ def tree_settings(rows: int, columns: int, n_classes: int) -> dict[str, Any]:
         "bags": bags,
         "parts": 5 if bags > 2 else 10,
         "learning_rate": min((0.1 if many else 0.05) * growth**0.3, 0.2),
-        "rounds": int(np.clip(400_000_000 // rows, 500, 3000)),
+        "rounds": int(np.clip(240_000_000 // rows, 300, 3000)),
         "row_share": 0.5 / growth**0.2,
         "column_share": min(3 / columns**0.5, 0.45),
         "max_bins": 32 if wide else 64 if many else 256,
