@@ -1,0 +1,58 @@
+"""`make bench`: every measurement in docs/benchmarks.md, as Markdown tables."""
+
+import inspect
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from .contests import CENSUS, PUBLIC
+
+SECTIONS = [
+    "census",
+    "logistic",
+    "trees",
+    "quality",
+    "classics",
+    "models",
+    "reading",
+    "leaderboard",
+    "runs",
+]
+
+
+@click.command()
+@click.argument("sections", nargs=-1, type=click.Choice(SECTIONS))
+@click.option(
+    "--contests", type=Path, default="data", help="Where the public data sets' folders are."
+)
+def main(sections, contests):
+    """Run the sections named, or all of them. Leave the machine idle meanwhile."""
+    folders = [CENSUS, *(contests / name for name in PUBLIC if (contests / name).is_dir())]
+    for name in sections or SECTIONS:
+        click.echo(f"\n## {name}\n")
+        rows = import_module(f"{__package__}.{name}").rows
+        with TemporaryDirectory() as scratch:
+            given = {"scratch": Path(scratch), "folders": folders}
+            wanted = {key: given[key] for key in inspect.signature(rows).parameters}
+            for index, row in enumerate(map(_readable, rows(**wanted))):
+                if index == 0:
+                    click.echo(f"| {' | '.join(row)} |\n{'|---' * len(row)}|")
+                click.echo(f"| {' | '.join(row.values())} |")
+
+
+def _readable(row):
+    if "peer_seconds" in row:
+        ours, theirs, note = row["ours_seconds"], row["peer_seconds"], row.pop("note")
+        row |= {"ratio": f"{theirs / ours:.1f}x" if theirs else "", "note": note}
+    return {key.replace("_", " "): _cell(key, value) for key, value in row.items()}
+
+
+def _cell(key, value):
+    if isinstance(value, float):
+        return f"{value:.3g}" if "seconds" in key else f"{value:.4f}"
+    return "" if value is None else str(value)
+
+
+main()

@@ -1,0 +1,79 @@
+"""Cross-validating logistic regression on the processed census files, against the two peers."""
+
+import sys
+from functools import partial
+
+import numpy as np
+
+from foldwise.validation.crossval import cross_validate, train
+from foldwise.validation.recipes import line_up
+
+from . import logistic_peers as peer
+from .census import both_forms
+from .contests import load
+from .quality import study_of
+from .timing import FOLDWISE, command, race, side_by_side, timed
+
+# Each at the loosest power of ten that kept its objectives within 1e-6.
+PEERS = {
+    "glum": peer.glum_path,
+    "scikit-learn newton-cg": peer.sklearn_path,
+    "scikit-learn newton-cholesky": partial(peer.sklearn_path, solver="newton-cholesky"),
+}
+
+
+def rows(scratch):
+    folder = both_forms(scratch)
+    contest = load(folder, form="processed")
+    options = {"features": "plain", "model": ("logistic",), "penalty": tuple(peer.PENALTIES)}
+    study = study_of(contest.train, contest.y, **options)
+    recipes = line_up(study.table, study.settings)
+    ours, _ = timed(lambda: cross_validate(study, recipes, final=False), budget=5)
+
+    X, y, _ = peer.read_processed(folder)
+    folds = [(split.training, split.validation) for split in study.splits]
+
+    def objectives(paths):
+        return np.array(
+            [
+                [
+                    _objective(Z @ w + b, y[kept], w, p)
+                    for (w, b), p in zip(path, peer.PENALTIES, strict=True)
+                ]
+                for path, (kept, _) in zip(paths, folds, strict=True)
+                for Z in [peer.scaled(X[kept])[0]]
+            ]
+        )
+
+    tight = partial(peer.sklearn_path, solver="newton-cholesky", tolerance=1e-10)
+    optimum = objectives(peer.cross_validate(tight, X, y, folds)[0])
+    own_gap = np.abs(
+        side_by_side(partial(_own_objectives, study, recipes[0]), study.splits) - optimum
+    ).max()
+    for name, fit_path in PEERS.items():
+        seconds, (paths, _) = timed(partial(peer.cross_validate, fit_path, X, y, folds))
+        gap = (objectives(paths) - optimum).max()
+        note = f"worst gap to the optimum: ours {own_gap:.0e}, the peer's {gap:.0e}"
+        yield race("5 folds x 12 penalties", ours, name, seconds, note)
+
+    penalties = ",".join(map(str, peer.PENALTIES))
+    arguments = f"--form processed --features plain --model logistic --penalty {penalties}".split()
+    ours, memory = command(
+        FOLDWISE, "submit", folder, "--out", scratch / "out", *arguments, repeats=3
+    )
+    theirs, peer_memory = command(sys.executable, "-m", peer.__name__, folder, scratch / "glum.csv")
+    note = f"peak memory: ours {memory} MB, the peer's {peer_memory} MB"
+    yield race("the whole command", ours, "glum", theirs, note)
+
+
+def _own_objectives(study, recipe, split):
+    members = train(study, recipe, split).members
+    X, y = members[0].inputs.transform(study.table.take(split.training)), study.y[split.training]
+    return [
+        _objective(member.scorer.scores(X)[:, 0], y, member.scorer.weights, penalty)
+        for member, penalty in zip(members, recipe.values, strict=True)
+    ]
+
+
+def _objective(scores, y, weights, penalty):
+    return peer.mean_loss(scores, y) + penalty / 2 * np.sum(weights**2)
