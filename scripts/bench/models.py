@@ -114,7 +114,7 @@ def rows():
 
 
 def _model(name, contest, model):
-    features = "rich" if model in ("mlp", "trees") else "plain"
+    features = "plain" if model in ("logistic", "generative") else "rich"
     study = study_of(contest.train, contest.y, model=(model,), features=features, **PATHS)
     (recipe,), split = line_up(study.table, study.settings), study.splits[0]
     kept, held = study.table.take(split.training), study.table.take(split.validation)

@@ -138,3 +138,22 @@ def test_constant_columns_are_left_out(write, load):
     assert (contest.train.columns.numbers, contest.train.columns.categories) == (["d"], [])
     with pytest.raises(InputError, match="no column is left"):
         load(write(train="a,y\n1,0\n1,1\n"))
+
+
+def test_free_text_gives_its_common_words(one_column):
+    cells = [f"the parcel {row} came in {('GOOD', 'bad')[row % 2]}, dry shape" for row in range(40)]
+    contest = one_column(cells, test=["Good!", "goods are bad", ""])
+    names = contest.train.columns.categories
+    assert [name for name in names if ": has " in name] == ["c: has bad", "c: has good"]
+    good = names.index("c: has good")
+    assert contest.train.columns.levels[good] == ["no", "yes"]
+    assert contest.train.codes[:4, good].tolist() == [1, 0, 1, 0]
+    assert contest.test.codes[:, good].tolist() == [1, 0, 0]
+
+
+def test_an_amount_is_not_taken_for_classes(load):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=2000), "y": rng.normal(200, 50, 2000).astype(int)})
+    with pytest.raises(InputError, match="no regression"):
+        load(frame, target="y")
+    assert len(load(frame.assign(y=np.arange(2000) % 100), target="y").classes) == 100

@@ -11,6 +11,7 @@ from foldwise.contest.column import Column
 from foldwise.contest.levels import Levels, code_names, find_levels
 from foldwise.contest.numerals import matches
 from foldwise.contest.schema import Recipe
+from foldwise.contest.words import common_words
 
 _MANY_LEVELS = 100  # with fewer, a label is worth more whole than in parts
 _NEARLY_ALL = 0.95
@@ -48,7 +49,7 @@ def features_of(column: Column, declared: str | None) -> list[Feature]:
         return whole + _varying(column, [step])
     if size <= _MANY_LEVELS and (size <= 20 or size <= len(column.sheet) / 2):
         return whole
-    return (whole if _repeats(levels) else []) + _text_parts(column, size)
+    return (whole if _repeats(levels) else []) + _text_parts(column, size) + _words(column)
 
 
 def _feature(column: Column, step: str, levels: Levels | None = None) -> Feature:
@@ -177,6 +178,13 @@ def _text_parts(column: Column, whole_levels: int) -> list[Feature]:
         if 1 < len(levels.names) < whole_levels and _repeats(levels):
             features.append(_feature(column, step, levels))
     return features
+
+
+def _words(column: Column) -> list[Feature]:
+    return [
+        _feature(column, step, find_levels(steps.text_step(step, column), column.counts))
+        for step in (steps.HAS + word for word in common_words(column))
+    ]
 
 
 def _nearly_same(column: Column, values: pa.Array, others: pa.Array) -> bool:

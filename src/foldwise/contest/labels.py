@@ -84,8 +84,13 @@ def read_labels(column: Column) -> Labels:
             f"{where}: every label is {spellings[0]!r}; two classes are needed. {remedy}"
         )
     fractional = numeric and any("." in key for key in order)
-    if len(order) > 20 and (fractional or len(order) > len(column.sheet) / 2):
-        raise InputError(f"{where}: its {len(order)} different values are not classes. {remedy}")
+    # Amounts leave many values with a row or two each, where classes have more.
+    scattered = numeric and len(order) > 50 and np.mean(column.counts <= 2) > 0.2
+    if len(order) > 20 and (fractional or scattered or len(order) > len(column.sheet) / 2):
+        raise InputError(
+            f"{where}: its {len(order)} different values are not classes, and foldwise does no "
+            f"regression. {remedy} If they are classes, spell them as words, such as c17."
+        )
     commonest = {
         keys[value]: spellings[value] for value in np.argsort(column.counts, kind="stable")
     }

@@ -27,7 +27,8 @@ def _keys(column: Column, option: str) -> np.ndarray:
         return np.asarray(column.value_times.to_numpy()[column.rows])
     if option == "--time":
         column.refuse(
-            not_numbers, "is not a date or a number, so --time cannot order it. Correct it"
+            not_numbers,
+            "is not a date or a number, so --time cannot order it. Correct it or the option",
         )
     if option != "--group" and not not_numbers.any():
         return column.numbers()

@@ -14,7 +14,9 @@ from foldwise.contest.column import Column
 from foldwise.contest.levels import code_names
 from foldwise.contest.numerals import to_numbers
 from foldwise.contest.sheet import normalized
+from foldwise.contest.words import has_word
 
+HAS = "has "  # followed by a word
 PUNCTUATION = r",/_|;:.\-"
 QUANTITY = r"^(?P<amount>[+-]?\d+(?:\.\d+)?) ?(?P<unit>\pL[\pL/]*)$"
 DAYS_IN = {
@@ -69,6 +71,8 @@ def text_step(step: str, column: Column) -> pa.Array:
         return column.values
     if step == "code":
         return code_names(column)
+    if step.startswith(HAS):
+        return has_word(column, step.removeprefix(HAS))
     return pc.utf8_trim_whitespace(_extract(column.values, _PATTERNS[step], "piece"))
 
 

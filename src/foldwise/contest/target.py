@@ -98,7 +98,7 @@ def _unclear(reader: Reader, places: list[int]) -> InputError:
     return InputError(
         f"{reader.name}: cannot tell which column to predict among "
         f"{listed([reader.names[place] for place in places])}. Name it with --target, "
-        "or give a file of labels with --labels."
+        "or give a file of labels with --labels. A run predicts one column."
     )
 
 

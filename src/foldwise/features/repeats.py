@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldwise.features.access import commonest
+from foldwise.features.access import commonest, find
 
 _MIN_ROWS = 5
 _MAX_CLASSES = 8
@@ -16,15 +16,16 @@ def repeated_values(values: np.ndarray, y: np.ndarray, at_most: int) -> tuple[np
     standard errors average 1. The rates are jagged if the average is far above that.
     """
     known = ~np.isnan(values)
-    distinct, place, counts = np.unique(values[known], return_inverse=True, return_counts=True)
+    values, y = values[known], y[known]
+    distinct, counts = np.unique(values, return_counts=True)
     kept = commonest(counts, _MIN_ROWS, at_most)
     if len(kept) < 8:
         return distinct[kept], False
-    rows, y = counts[kept], y[known]
+    rows, place = counts[kept], find(distinct[kept], values) + 1
     pair_rows = rows[1:] + rows[:-1]
     squares = []
     for label in commonest(np.bincount(y), 1, _MAX_CLASSES):
-        hits = np.bincount(place, y == label)[kept]
+        hits = np.bincount(place, y == label)[1:]
         shared = (hits[1:] + hits[:-1]) / pair_rows
         variance = shared * (1 - shared) * pair_rows / (rows[1:] * rows[:-1])
         informative = variance > 0

@@ -68,19 +68,17 @@ class Ramps:
         return len(self.knots) - 1
 
     def entries(self, table: Table) -> Entries:
-        values = number(table, self.column)
-        rows = np.flatnonzero(np.abs(values - self.usual) > 0)  # a blank counts as usual
-        heights = self._heights(values[rows]) - self._heights(np.array([self.usual]))
-        ramp, place = np.nonzero(heights)
-        return rows[place], ramp, heights[ramp, place]
+        values, parts = np.ascontiguousarray(number(table, self.column)), []
+        for ramp, (low, high) in enumerate(pairwise(self.knots.tolist())):
+            usual, held = min(max(self.usual, low), high), values.clip(low, high)
+            rows = np.flatnonzero((held < usual) | (held > usual))  # a blank counts as usual
+            heights = (held.take(rows) - usual) / (high - low)
+            parts.append((rows, np.full(len(rows), ramp, np.int32), heights))
+        return joined(parts)
 
     def names(self, columns: Columns) -> list[str]:
         name = columns.numbers[self.column]
         return [f"{name} from {low:g} to {high:g}" for low, high in pairwise(self.knots)]
-
-    def _heights(self, values: np.ndarray) -> np.ndarray:
-        low, high = self.knots[:-1, None], self.knots[1:, None]
-        return (np.clip(values, low, high) - low) / (high - low)
 
 
 @dataclass(frozen=True)

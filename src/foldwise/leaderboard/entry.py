@@ -90,7 +90,10 @@ class EntryFile:
             choose = f"Give one of {listed(labels)}"
             for wrong, cause in (
                 (column.blank, "is blank"),
-                (fraction, "is a probability, but labels are wanted"),
+                (
+                    fraction,
+                    "is a probability, but labels are wanted unless --metric says otherwise",
+                ),
                 (np.isinf(numbers), "is infinite"),
                 (~(column.blank | fraction | np.isinf(numbers)), "is an unknown label"),
             ):

@@ -70,10 +70,13 @@ class DescendingClassifier(LinearClassifier):
     """A linear model that can be trained by mini-batch descent.
 
     `center` descends as if each column's mean were 0. The optimum is the same, but much nearer.
+    Without `epochs`, small data gets 30 and large data as few as 5.
     """
 
+    _ROW_VISITS = 1_500_000
+
     solver: str = "adagrad"
-    epochs: int = 30
+    epochs: int | None = None
     batch_size: int | None = None
     learning_rate: float | None = None
     center: bool = True
@@ -115,11 +118,11 @@ class DescendingClassifier(LinearClassifier):
             targets,
             rule=self.solver,
             rate=rate,
-            batch_size=self.batch_size or int(np.clip(rows // 40, 16, 512)),
+            batch_size=self.batch_size or int(np.clip(rows // 40, 16, 1024)),
             rng=np.random.default_rng(self.seed),
         )
         measured = []
-        for average in islice(epochs, self.epochs):
+        for average in islice(epochs, self.epochs or int(np.clip(self._ROW_VISITS // rows, 5, 30))):
             best = uncentred(average)
             measured.append(
                 [

@@ -23,9 +23,9 @@ from foldwise.models.matrices import Matrix
 @dataclass(eq=False, kw_only=True)
 class LinearSVM(DescendingClassifier):
     tuned = "C"
+    _ROW_VISITS = 600_000
 
     C: float = 1.0
-    epochs: int = 20
 
     def _path(
         self, X: Matrix, targets: np.ndarray, values: Sequence[float], watched: Rows | None
