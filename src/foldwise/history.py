@@ -146,7 +146,10 @@ class Run:
                 for name in self.record.files
                 if name not in earlier and (self.out / name).exists()
             ]
-            self._replace_top(stale=earlier - set(self.record.files))
+            stale = earlier - set(self.record.files)
+            self._replace_top(stale)
+        if ENTRY in stale:
+            notes.append(f"This run has no entry. The earlier one is kept in {self.out / 'runs'}.")
         return notes
 
     def _keep_foreign(self, name: str) -> str:

@@ -157,3 +157,19 @@ def test_an_amount_is_not_taken_for_classes(load):
     with pytest.raises(InputError, match="no regression"):
         load(frame, target="y")
     assert len(load(frame.assign(y=np.arange(2000) % 100), target="y").classes) == 100
+
+
+def test_true_and_false_match_ones_and_zeros_in_the_test_file(one_column):
+    contest = one_column(["True", "False"] * 3, test=["1", "0", "1.0"])
+    assert contest.train.columns.levels == [["False", "True"]]
+    assert contest.test.codes[:, 0].tolist() == [1, 0, 1]
+
+
+def test_the_ranges_of_pandas_cut_are_levels(one_column):
+    contest = one_column(pd.cut([1, 2, 7, 8], [0, 5, 10]))
+    assert contest.train.columns.levels == [["(0, 5]", "(5, 10]"]]
+
+
+def test_merged_spellings_are_reported(one_column):
+    assert any("merged in 'c'" in note for note in one_column(["a", "A", "b", "b"]).notes)
+    assert not any("merged" in note for note in one_column(["a", "a", "b", "b"]).notes)

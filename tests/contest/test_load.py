@@ -131,3 +131,15 @@ def test_split_columns(load):
     assert "k" not in by_fold.train.columns.numbers
     with pytest.raises(InputError, match="--time cannot order"):
         load(frame, time="who")
+
+
+@pytest.mark.parametrize("keys", [["r7", "r5", "r6"], ["7", "5", "6"]])
+def test_the_column_that_holds_the_samples_ids_is_the_id_whatever_its_name(write, load, keys):
+    folder = write(
+        train="x,customer,y\n1,14,0\n2,11,1\n1,13,0\n2,12,1\n",
+        test="x,customer\n" + "".join(f"1,{key}\n" for key in keys),
+        sample_submission="RowKey,y\n" + "".join(f"{key},0\n" for key in sorted(keys)),
+    )
+    contest = load(folder)
+    assert contest.test_ids.tolist() == keys
+    assert (contest.shape.id_column, contest.train.columns.numbers) == ("RowKey", ["x"])

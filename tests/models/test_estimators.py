@@ -1,6 +1,7 @@
 """What every classifier promises, scikit-learn's conventions included."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from models.samples import problem
 from scipy import sparse
@@ -116,3 +117,11 @@ def test_only_trees_take_missing_values():
 def test_an_impossible_setting_is_refused_by_name(kind, name, value):
     with pytest.raises(ValueError, match=name):
         kind(**{name: value}).fit(*problem())
+
+
+def test_reordered_columns_are_refused():
+    X = pd.DataFrame({"a": [0.0, 1, 2, 3], "b": [1.0, 0, 0, 1]})
+    model = LogisticRegression().fit(X, [0, 0, 1, 1])
+    assert model.predict(X).tolist() == [0, 0, 1, 1]
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(X[["b", "a"]])

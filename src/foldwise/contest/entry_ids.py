@@ -34,6 +34,25 @@ def with_entry_ids(
     return replace(schema, id_column=usual, sample_ids=listing, first_id=first or 0)
 
 
+def id_by_values(test: Reader | None, sample: Sheet | None) -> str | None:
+    """The test column that holds exactly the sample's ids, but under another name."""
+    if test is None or sample is None or not test.has_header:
+        return None
+    if test.find(sample.names[0]) is not None:
+        return None
+    wanted = sample.text(0)
+    known, everything = set(wanted), range(len(test.names))
+    opening = next(iter(test.blocks(everything)), None)
+    for place in everything if opening is not None and opening.matrix is None else ():
+        if opening is not None and known.issuperset(opening.text(place)[:20]):
+            values = test.read([place], only=[place]).text(place)
+            # A count that runs alongside the sample's may be a feature, such as the day.
+            alongside = np.array_equal(values, wanted) and ids.first_of_run(wanted) is not None
+            if len(values) == len(known) and set(values) == known and not alongside:
+                return None if test.keys[place] in ids.INDEX_KEYS else test.names[place]
+    return None
+
+
 def _id_column(
     schema: Schema, features: set[int], test: Reader, sample: Sheet | None, names: list[str]
 ) -> str | None:

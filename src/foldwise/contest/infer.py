@@ -63,6 +63,10 @@ def infer_schema(
             "or missing from the test file. Check the files, --target and --drop."
         )
     notes += _describe(features, unused, declared)
+    spellings = {column.place: len(column.values) for column in columns if column.is_text}
+    wholes = [f for f in features if f.recipe.step == "text" and f.levels is not None]
+    if merged := [f.name for f in wholes if len(f.levels or []) < spellings[f.recipe.places[0]]]:
+        notes.append(f"Levels that differ only in case or spacing are merged in {listed(merged)}")
     return _with_features(bare, features)
 
 

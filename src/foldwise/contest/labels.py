@@ -84,8 +84,9 @@ def read_labels(column: Column) -> Labels:
             f"{where}: every label is {spellings[0]!r}; two classes are needed. {remedy}"
         )
     fractional = numeric and any("." in key for key in order)
-    # Amounts leave many values with a row or two each, where classes have more.
-    scattered = numeric and len(order) > 50 and np.mean(column.counts <= 2) > 0.2
+    # Amounts leave many values with a few rows each, and gaps that numbered classes do not.
+    has_gaps = numeric and float(order[-1]) > 1.1 * len(order)
+    scattered = has_gaps and len(order) > 50 and np.mean(column.counts < 5) > 0.25
     if len(order) > 20 and (fractional or scattered or len(order) > len(column.sheet) / 2):
         raise InputError(
             f"{where}: its {len(order)} different values are not classes, and foldwise does no "

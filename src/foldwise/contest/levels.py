@@ -64,6 +64,10 @@ def look_up(values: pa.Array, levels: list[str]) -> np.ndarray:
         keys, known_keys = _keys(values), _keys(known)
         if not (keys.equals(values) and known_keys.equals(known)):
             codes = pc.coalesce(codes, pc.index_in(keys, known_keys))
+        if len(levels) <= 3:  # True and False, saved as 1 and 0 by another program
+            digits = pa.array(["0", "1", "0.0", "1.0"])
+            words = pa.array(["false", "true"] * 2).take(pc.index_in(keys, digits))
+            codes = pc.coalesce(codes, pc.index_in(words, known_keys))
         if levels[0] == "":  # another program's word for a blank
             codes = pc.coalesce(codes, pc.if_else(pc.is_in(values, pa.array(BLANKS)), 0, None))
     return np.asarray(codes.fill_null(UNSEEN))

@@ -1,6 +1,6 @@
 """What each of a contest's files and columns is for: id, target, feature, or nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from foldwise.contest import ids
 from foldwise.contest.discover import Files
 from foldwise.contest.encode import match_columns
-from foldwise.contest.entry_ids import with_entry_ids
+from foldwise.contest.entry_ids import id_by_values, with_entry_ids
 from foldwise.contest.sample import read_sample
 from foldwise.contest.schema import Schema
 from foldwise.contest.sheet import Reader, Sheet, listed
@@ -44,6 +44,7 @@ def find_roles(
     reader = open_source(files.train, "training", settings)
     test = None if files.test is None else open_source(files.test, "test", settings)
     sample = None if files.sample is None else read_sample(files.sample, settings.encoding)
+    settings = replace(settings, id=settings.id or id_by_values(test, sample))
     sheet = _read_train(reader, test, sample, settings, with_features)
     if len(sheet.names) == 1 and sheet.matrix is None and files.labels is None:
         raise InputError(

@@ -67,6 +67,8 @@ class FrameReader(TypedReader):
 def _to_arrow(cells: pd.Series) -> pa.Array:
     if isinstance(cells.dtype, pd.SparseDtype):
         cells = pd.Series(np.asarray(cells))
+    if isinstance(getattr(cells.dtype, "categories", cells).dtype, pd.IntervalDtype):
+        cells = cells.astype("str")  # the ranges of pd.cut are levels
     try:
         array = pa.array(cells)
     except (pa.ArrowException, OverflowError):  # objects of several types

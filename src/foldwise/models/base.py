@@ -70,7 +70,7 @@ class Classifier:
     ) -> Iterator[Self]:
         """Yield a fitted copy for each value of the tuned setting."""
         self._check_settings(values)
-        X = self._checked(X)
+        names, X = _column_names(X), self._checked(X)
         classes, indices = np.unique(np.asarray(y), return_inverse=True)
         if indices.shape != X.shape[:1]:
             raise ValueError(f"X has {X.shape[0]} rows, but y has the shape {indices.shape}")
@@ -83,7 +83,7 @@ class Classifier:
         fits = self._path(X, targets_of(indices, len(classes)), values, watched)
         for value, fit in zip(values, fits, strict=True):
             model = replace(self, **({self.tuned: value} if self.tuned else {}))
-            model._keep(fit, classes, X.shape[1])
+            model._keep(fit, classes, X.shape[1], names)
             yield model
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -128,7 +128,8 @@ class Classifier:
     def _fit(self, X: Matrix, targets: np.ndarray, watched: Rows | None) -> Fit:
         raise NotImplementedError
 
-    def _keep(self, fit: Fit, classes: np.ndarray, n_features: int) -> None:
+    def _keep(self, fit: Fit, classes: np.ndarray, n_features: int, names: list[Any]) -> None:
+        self._names = names
         self.scorer_, self.history_ = fit.scorer, fit.history
         self.classes_, self.n_features_in_ = classes, n_features
 
@@ -147,7 +148,13 @@ class Classifier:
     def _scores(self, X: Any) -> np.ndarray:
         if not hasattr(self, "scorer_"):
             raise ValueError(f"This {type(self).__name__} is not fitted yet; call fit first")
+        if self._names and _column_names(X) not in ([], self._names):
+            raise ValueError("X's columns are not those of the fit, in the same order")
         X = self._checked(X)
         if X.shape[1] != self.n_features_in_:
             raise ValueError(f"X has {X.shape[1]} features; the model has {self.n_features_in_}")
         return self.scorer_.scores(X)
+
+
+def _column_names(X: Any) -> list[Any]:
+    return list(getattr(X, "columns", []))

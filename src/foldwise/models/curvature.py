@@ -43,19 +43,22 @@ class Curvature:
             # A sample can miss a rare column.
             np.fill_diagonal(block, np.maximum(block.diagonal(), exact / 2))
         self.dtype = X.dtype
+        self._factorise, self._solve, self._invert = lapack.get_lapack_funcs(
+            ("potrf", "potrs", "trtri"), dtype=X.dtype
+        )
 
     def inverse(self, penalty: np.ndarray) -> Preconditioner:
         """Multiplies a gradient (features + 1, outputs), intercept last, by the inverse Hessian."""
-        roots = self._inverse_roots(penalty)
+        factors = [self._factor(block, penalty) for block in self.blocks]
         diagonal = self.diagonal + penalty[:, None]
 
         def apply(gradient: np.ndarray) -> np.ndarray:
             centred = gradient[:-1] - self.mean * gradient[-1]
             step = centred / diagonal
-            sides = np.hsplit(centred[self.core].astype(self.dtype), len(roots))
-            step[self.core] = np.hstack(
-                [root.T @ (root @ side) for root, side in zip(roots, sides, strict=True)]
-            )
+            if len(self.core):
+                sides = np.hsplit(centred[self.core].astype(self.dtype), len(factors))
+                pairs = zip(factors, sides, strict=True)
+                step[self.core] = np.hstack([self._solve(*pair, lower=True)[0] for pair in pairs])
             return np.vstack([step, gradient[-1] / self.total - (self.mean * step).sum(axis=0)])
 
         return apply
@@ -63,23 +66,19 @@ class Curvature:
     def determined_share(self, penalty: np.ndarray) -> np.ndarray:
         """How far the data, not the penalty, sets each column's weights: 0 to 1."""
         variance = 1 / (self.diagonal + penalty[:, None])
-        for output, root in enumerate(self._inverse_roots(penalty)):
+        for output, block in enumerate(self.blocks if len(self.core) else []):
+            root = self._invert(self._factor(block, penalty), lower=True)[0]
             variance[self.core, output] = np.einsum("ij,ij->j", root, root)
         return np.clip(1 - penalty * variance.mean(axis=1), 0, 1)
 
-    def _inverse_roots(self, penalty: np.ndarray) -> list[np.ndarray]:
-        """For each block H, the triangular R with inverse(H) = R' R."""
-        return [self._inverse_root(block, penalty[self.core]) for block in self.blocks]
-
-    def _inverse_root(self, block: np.ndarray, penalty: np.ndarray) -> np.ndarray:
-        if not block.size:
-            return block
+    def _factor(self, block: np.ndarray, penalty: np.ndarray) -> np.ndarray:
+        """The triangular L with L L' = block + diag(penalty): its Cholesky factor."""
+        variances, ridge = np.abs(block.diagonal()), penalty[self.core]
         # Rounding can leave a singular block short of positive definite; a little slack mends it.
-        for slack in np.geomspace(10 * np.finfo(self.dtype).eps, 1, 6):
+        for slack in np.geomspace(10 * np.finfo(self.dtype).eps, 1, 6 if block.size else 0):
             hessian = block.astype(self.dtype)
-            np.fill_diagonal(hessian, np.abs(block.diagonal()) * (1 + slack) + penalty)
-            factorise, invert = lapack.get_lapack_funcs(("potrf", "trtri"), [hessian])
-            factor, failed = factorise(hessian.T, lower=True, overwrite_a=True)
+            np.fill_diagonal(hessian, variances * (1 + slack) + ridge)
+            factor, failed = self._factorise(hessian.T, lower=True, overwrite_a=True)
             if not failed:
-                return invert(factor, lower=True, overwrite_c=True)[0]
-        return np.diag((np.abs(block.diagonal()) + penalty) ** -0.5)
+                return factor
+        return np.diag(np.sqrt(variances + ridge)).astype(self.dtype)

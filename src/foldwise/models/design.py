@@ -44,7 +44,7 @@ class Design:
 
     def __rmatmul__(self, R: np.ndarray) -> np.ndarray:
         product = np.empty((self.shape[1], len(R)), self.dtype)
-        product[self.order[: self.width]] = self.head.T @ R.T
+        product[self.order[: self.width]] = np.dot(self.head.T, R.T)  # unlike @, frees the GIL
         if self.tail.shape[1]:
             product[self.order[self.width :]] = self._tail_transposed @ R.T
         return product.T

@@ -19,7 +19,7 @@ from foldwise.models.matrices import Matrix
 
 _MAX_HESSIANS = 40
 # The fewest steps with one Hessian. Classes that share one gain little from a new one.
-_FEWEST_STEPS, _FEWEST_IF_SHARED = 20, 60
+_FEWEST_STEPS, _FEWEST_IF_SHARED = 26, 60
 _LEAST_PENALTY = 1e-14
 
 

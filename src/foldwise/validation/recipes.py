@@ -110,7 +110,7 @@ def _logistic(rows: int, settings: Settings) -> Recipe:
 def _generative(rows: int, settings: Settings) -> Recipe:
     if not all(0 <= value <= 1 for value in settings.shrinkage):
         raise InputError("--shrinkage takes values from 0 to 1.")
-    path = settings.shrinkage or (1.0, 0.9, 0.6, 0.3, 0.1, 0.03, 0.01, 0.001, 0.0)
+    path = settings.shrinkage or (0.9, 0.7, 0.5, 0.3, 0.1, 0.03, 0.01, 0.001, 0.0)
     values = sorted(set(path), reverse=True)
     return _along_path("generative", GaussianGenerative(), values, Fold.for_generative)
 
