@@ -17,7 +17,7 @@ from .timing import FOLDWISE, command, race, side_by_side, timed
 # Each at the loosest power of ten that kept its objectives within 1e-6.
 PEERS = {
     "glum": peer.glum_path,
-    "scikit-learn newton-cg": peer.sklearn_path,
+    "scikit-learn newton-cg": partial(peer.sklearn_path, tolerance=1e-5),
     "scikit-learn newton-cholesky": partial(peer.sklearn_path, solver="newton-cholesky"),
 }
 

@@ -36,7 +36,7 @@ def glum_path(X, y, penalties=PENALTIES, tolerance=1e-4):
     return list(zip(model.coef_path_, model.intercept_path_, strict=True))
 
 
-def sklearn_path(X, y, penalties=PENALTIES, tolerance=1e-6, solver="newton-cg"):
+def sklearn_path(X, y, penalties=PENALTIES, tolerance=1e-4, solver="newton-cg"):
     from sklearn.linear_model import LogisticRegression
 
     model = LogisticRegression(solver=solver, warm_start=True, tol=tolerance, max_iter=2000)

@@ -23,7 +23,7 @@ from foldwise.features.access import Cells, by_column, commonest
 from foldwise.features.terms import Cross
 
 _MAX_CROSSES = 40
-_MIN_EVIDENCE = 0.2
+_MIN_EVIDENCE = 0.7
 _MIN_CELL_ROWS = 2
 _MAX_WEIGHTS = 10_000
 _RANGES = 8

@@ -19,7 +19,8 @@ from foldwise.features.terms import Levels, Numbers, Ramps, Term, Values
 
 _MAX_RAMPS = 16
 _VALUES_IF_SMOOTH = 32
-_MIN_LEVEL_ROWS = 2
+# Even one row says a little about its level, but among very many that is not worth a column.
+_POOLED_ABOVE = 1000
 # Shared among the number columns, so that a wide table gets fewer extra columns for each.
 _RAMP_BUDGET = 400
 _VALUE_BUDGET = 4000
@@ -95,7 +96,7 @@ def _level_terms(table: Table, y: np.ndarray) -> Iterator[Term]:
     most = np.clip(_WEIGHT_BUDGET // max(table.codes.shape[1] * y.max(), 1), 64, MAX_LEVELS)
     for column in range(table.codes.shape[1]):
         counts = level_counts(table, column)
-        kept = commonest(counts, _MIN_LEVEL_ROWS, most)
+        kept = commonest(counts, 1 if np.count_nonzero(counts) <= _POOLED_ABOVE else 2, most)
         sizes = np.append(counts[kept], len(table) - counts[kept].sum())
         if sizes.max() < len(table):
             usual = int(sizes.argmax()) if 2 * sizes.max() > len(table) else -1

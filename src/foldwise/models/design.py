@@ -8,7 +8,7 @@ from scipy import sparse
 
 from foldwise.cancellation import checkpoint
 
-_MAX_HEAD = 72
+_MAX_HEAD = 56
 _HEAD_FILL = 0.025
 _BLOCK_CELLS = 500_000
 # BLAS does about this many multiply-adds in the time that a sparse product does one.

@@ -12,10 +12,11 @@ import numpy as np
 
 from foldwise.models.logistic import LogisticProblem
 
-_ROUNDS = 5
+_ROUNDS = 3
 TYPICAL_VARIANCE = 0.1
-_KIND_WEIGHT = 2.0
+_KIND_WEIGHT = 3.0
 _TOLERANCE = 1e-5
+_FEW_ROWS = 20.0
 
 
 def prior_variances(problem: LogisticProblem, block: np.ndarray, kind: np.ndarray) -> np.ndarray:
@@ -31,7 +32,15 @@ def prior_variances(problem: LogisticProblem, block: np.ndarray, kind: np.ndarra
             _total(determined, block) + _KIND_WEIGHT
         )
     problem.solve(1 / (rows * variance), _TOLERANCE)
-    return variance
+    squares = problem.X.squares(np.ones((rows, 1)))[:, 0]
+    return widened(variance, _total(squares, block) / np.bincount(block)[block])
+
+
+def widened(variance: np.ndarray, rows_each: np.ndarray | float) -> np.ndarray:
+    """Evidence takes the likelihood for a Gaussian, which understates the variance of indicators
+    that have only a few rows each.
+    """
+    return variance * (1 + _FEW_ROWS / np.maximum(rows_each, 1))
 
 
 def _total(values: np.ndarray, group: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from foldwise.contest.table import Table
-from foldwise.features.access import commonest
+from foldwise.features.access import by_column, commonest
 from foldwise.features.crosses import screen_crosses
 from foldwise.features.encoder import Encoder
 from foldwise.features.plain import fit_plain
@@ -14,7 +14,7 @@ from foldwise.features.tree_inputs import TreeInputs, fit_tree_inputs
 from foldwise.models.logistic import LogisticProblem
 from foldwise.models.losses import targets_of
 from foldwise.models.matrices import Matrix
-from foldwise.models.relevance import TYPICAL_VARIANCE, prior_variances
+from foldwise.models.relevance import TYPICAL_VARIANCE, prior_variances, widened
 from foldwise.options import Settings
 
 _PILOT_ROWS = 100_000
@@ -54,11 +54,12 @@ class Fold:
     pilots: list[Pilot] = field(default_factory=list)
 
     def main_effects(self, dtype: type = np.float64) -> tuple[Encoder, Matrix]:
+        table = by_column(self.table)
         if self.settings.features == "plain":
-            encoder = fit_plain(self.table, self.settings.normalize)
+            encoder = fit_plain(table, self.settings.normalize)
         else:
-            encoder = fit_rich(self.table, self.y)
-        return encoder, encoder.transform(self.table, dtype)
+            encoder = fit_rich(table, self.y)
+        return encoder, encoder.transform(table, dtype)
 
     def weighted_effects(self) -> tuple[Encoder, Matrix]:
         """The main effects, with those that say little scaled down."""
@@ -75,7 +76,10 @@ class Fold:
         table, main = self.table.take(pilot.rows), pilot.encoder
         columns = strongest_columns(main, pilot.strength, _CROSSED_COLUMNS)
         crosses = screen_crosses(table, columns, *pilot.derivatives)
-        variances = [np.full(cross.width, v * _CROSS_SHARE) for cross, v in crosses]
+        variances = [
+            widened(np.full(cross.width, v * _CROSS_SHARE), len(table) / max(cross.width, 1))
+            for cross, v in crosses
+        ]
         scale = np.sqrt(np.concatenate([pilot.variances, *variances]) / TYPICAL_VARIANCE)
         scale[: len(main.scale)] *= main.scale
         terms = [*main.terms, *(cross for cross, _ in crosses)]

@@ -27,6 +27,8 @@ class Member:
 
     def predict_matrix(self, X: Matrix) -> np.ndarray:
         seen, rows = self.class_counts > 0, self.class_counts.sum()
+        if self.scorer is not None and seen.all():
+            return probabilities(self.scorer.scores(X))
         # A class that training never met is given the share of half a row.
         result = np.tile(np.maximum(self.class_counts, 0.5) / rows, (X.shape[0], 1))
         if self.scorer is not None:

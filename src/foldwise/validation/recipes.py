@@ -152,16 +152,17 @@ def tree_settings(rows: int, columns: int, n_classes: int) -> dict[str, Any]:
     and smaller samples, so that the time grows no faster than the rows.
     """
     many, wide, growth = n_classes > _MANY_CLASSES, columns > 200, max(rows / 50_000, 1)
-    bags = int(np.clip(30_000 / (rows * n_classes * max(columns / 30, 1)), 1, 5))
+    binary, work = n_classes == 2, rows * n_classes * max(columns / 30, 1)
+    bags = int(np.clip(30_000 / work, 2 if work < 200_000 and not binary else 1, 5))
     return {
         "bags": bags,
         "parts": 5 if bags > 2 else 10,
         "learning_rate": min((0.1 if many else 0.05) * growth**0.3, 0.2),
         "rounds": int(np.clip(240_000_000 // rows, 300, 3000)),
-        "row_share": 0.5 / growth**0.2,
-        "column_share": min(3 / columns**0.5, 0.45),
+        "row_share": (0.5 if binary or many else 0.8) / growth**0.2,
+        "column_share": min(3 / columns**0.5, 0.45 if binary else 0.33),
         "max_bins": 32 if wide else 64 if many else 256,
-        "l2": 10.0 if n_classes == 2 else 5.0,
+        "l2": 10.0 if binary else 5.0,
     }
 
 
