@@ -35,7 +35,13 @@ def rows(scratch, folders):
         )
         yield submit(f"{folder.name}, command", folder, repeats=3)
         yield row(
-            f"{folder.name}, make", "make", "submit", f"DATA={folder}", f"OUT={out}", repeats=3
+            f"{folder.name}, make",
+            "make",
+            "submit",
+            "ARGS=",
+            f"DATA={folder}",
+            f"OUT={out}",
+            repeats=3,
         )
         yield row(f"{folder.name}, Python", sys.executable, "-c", call, repeats=3)
     yield submit("census", CENSUS)

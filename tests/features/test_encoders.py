@@ -100,15 +100,21 @@ def test_ramps_climb_between_their_knots_and_are_zero_at_the_usual_value():
 
 
 def test_rich_features_mark_blanks_repeated_values_and_rare_levels():
-    x = np.random.default_rng(0).uniform(0, 100, 300)
+    x = np.random.default_rng(0).uniform(0, 100, 1300)
     x[:30], x[30:60] = np.nan, 42.5
-    table = table_of({"x": x}, {"c": [*np.arange(290) % 3, *range(3, 13)]})
-    encoder = fit_rich(table, np.arange(300) % 2)
+    table = table_of({"x": x}, {"c": [*np.arange(290) % 3, *range(3, 1013)]})
+    encoder = fit_rich(table, np.arange(1300) % 2)
     table.codes[0, 0] = UNSEEN
     X = named_matrix(encoder, table)
     assert np.flatnonzero(X["x is missing"]).tolist() == list(range(30))
     assert np.flatnonzero(X["x = 42.5"]).tolist() == list(range(30, 60))
-    assert np.flatnonzero(X["c is rare"]).tolist() == [0, *range(290, 300)]
+    assert np.flatnonzero(X["c is rare"]).tolist() == [0, *range(290, 1300)]
+
+
+def test_among_few_levels_even_one_row_has_its_own_indicator():
+    table = table_of({}, {"c": [0, 1] * 10 + [2, 3]})
+    X = named_matrix(fit_rich(table, np.arange(22) % 2), table)
+    assert X.sum().tolist() == [10, 10, 1, 1]
 
 
 def test_rich_features_are_flat_beyond_the_training_range():
