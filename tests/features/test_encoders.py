@@ -108,11 +108,12 @@ def test_rich_features_mark_blanks_repeated_values_and_rare_levels():
     X = named_matrix(encoder, table)
     assert np.flatnonzero(X["x is missing"]).tolist() == list(range(30))
     assert np.flatnonzero(X["x = 42.5"]).tolist() == list(range(30, 60))
-    assert np.flatnonzero(X["c is rare"]).tolist() == [0, *range(290, 1300)]
+    is_rare = X["c is rare"] + 1  # being the usual case here, it is stored as x - 1
+    assert np.flatnonzero(is_rare).tolist() == [0, *range(290, 1300)]
 
 
 def test_among_few_levels_even_one_row_has_its_own_indicator():
-    table = table_of({}, {"c": [0, 1] * 10 + [2, 3]})
+    table = table_of({"constant": np.ones(22)}, {"c": [0, 1] * 10 + [2, 3]})
     X = named_matrix(fit_rich(table, np.arange(22) % 2), table)
     assert X.sum().tolist() == [10, 10, 1, 1]
 
