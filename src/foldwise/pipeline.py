@@ -28,6 +28,8 @@ from foldwise.validation.recipes import Recipe, line_up, unused_options
 
 # Of a time limit, the share kept for predicting the test rows and writing the files.
 _FINISHING_SHARE = 0.15
+# What the command spends on imports, before the clock can start.
+_START_UP_SECONDS = 0.7
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def submit(
         for text in loaded.notes:
             note(text)
         study = study_of(loaded, settings)
-        deadline = settings.time_limit and started + (1 - _FINISHING_SHARE) * settings.time_limit
+        deadline = settings.time_limit and started + _fitting_seconds(settings.time_limit)
         if copy_to is not None:
             outputs.check_destination(Path(copy_to), loaded)
         recipes = line_up(loaded.train, settings)
@@ -145,6 +147,10 @@ def study_of(contest: Contest, settings: Settings) -> Study:
         )
     splits = make_splits(contest.y, settings, contest.split_key)
     return Study(contest.train, contest.y, n_classes, splits, METRICS[contest.metric], settings)
+
+
+def _fitting_seconds(limit: float) -> float:
+    return max((1 - _FINISHING_SHARE) * limit - _START_UP_SECONDS, limit / 2)
 
 
 def _validate(
