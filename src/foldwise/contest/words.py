@@ -13,7 +13,7 @@ _MAX_CODES = 30_000_000
 
 
 def common_words(column: Column) -> list[str]:
-    """None if the cells are short. Words in nearly all cells or hardly any tell little."""
+    """Empty if the cells are short. Words in nearly all cells or hardly any tell little."""
     if pc.mean(pc.count_substring(column.values, " ")).as_py() + 1 < _MIN_MEAN_WORDS:
         return []
     words, word, cell = _words(column)

@@ -9,7 +9,7 @@ from foldwise.models.matrices import transposed_times
 
 _MAX_CORE = 550
 _MAX_DENSE_CORE = 1200
-_BLOCK_ROWS = 80_000
+_SAMPLED_ROWS = 80_000
 # What a Hessian may cost, in gradients, before classes share one.
 _AFFORDABLE_GRADIENTS = 40
 
@@ -26,7 +26,7 @@ class Curvature:
         # Among very many dense columns none stands out, and a core would not pay for itself.
         count = 0 if X.width > _MAX_DENSE_CORE else min(features, max(X.width, _MAX_CORE))
         self.core = X.order[:count]
-        step = -(-X.shape[0] // _BLOCK_ROWS)
+        step = -(-X.shape[0] // _SAMPLED_ROWS)
         sample = X.every(step)
         self.cost_in_gradients = sample.scatter_cost(count, outputs) / step
         if outputs * self.cost_in_gradients > _AFFORDABLE_GRADIENTS:
