@@ -31,7 +31,7 @@ def test_the_pair_that_decides_the_label_comes_first_and_is_penalised_least(
     (cross, variance), *others = screened(y, classes)
     assert {cross.first.source(TABLE.columns), cross.second.source(TABLE.columns)} == {partner, "b"}
     assert all(other < variance for _, other in others)
-    rows, columns, _ = cross.entries(TABLE)
+    ((rows, columns, _),) = cross.entries(TABLE)
     assert len(rows) > 0.95 * ROWS
     assert np.mean([np.ptp(y[rows[columns == cell]]) == 0 for cell in range(cross.width)]) > 0.8
 

@@ -9,6 +9,7 @@ from toy_contests import toy_table
 
 from foldwise.contest.table import UNSEEN
 from foldwise.features import encoder as encoder_module
+from foldwise.features.encoder import Encoder
 from foldwise.features.plain import fit_plain
 from foldwise.features.rich import fit_rich
 from foldwise.features.terms import Ramps
@@ -55,6 +56,8 @@ def test_storage_and_blocks_of_rows_change_no_value(fit, monkeypatch):
     monkeypatch.setattr(encoder_module, "_BLOCK_ROWS", 50)
     for is_dense in (True, False):
         assert (dense(replace(encoder, dense=is_dense).transform(table)) == expected).all()
+    stored = replace(encoder, dense=False).transform(table)
+    assert sparse.csr_array((stored.data, stored.indices, stored.indptr)).has_canonical_format
     assert len(encoder.names(table.columns)) == len(encoder.sources(table.columns))
     assert len(encoder.names(table.columns)) == expected.shape[1]
     np.testing.assert_array_equal(table.numbers, toy_table()[0].numbers)
@@ -93,8 +96,8 @@ def test_the_unit_of_a_number_does_not_matter(fit, unit):
 
 def test_ramps_climb_between_their_knots_and_are_zero_at_the_usual_value():
     table = table_of({"x": [-5, 0, 1, 2, 4, 50, np.nan]})
-    rows, columns, values = Ramps(0, np.array([0.0, 2, 10]), usual=1.0).entries(table)
-    heights = sparse.coo_array((values, (rows, columns)), shape=(7, 2)).toarray()
+    heights = Encoder([Ramps(0, np.array([0.0, 2, 10]), usual=1.0)], np.ones(2)).transform(table)
+    heights = heights.toarray()
     assert heights[:, 0].tolist() == [-0.5, -0.5, 0, 0.5, 0.5, 0.5, 0]
     assert heights[:, 1].tolist() == [0, 0, 0, 0, 0.25, 1, 0]
 

@@ -4,7 +4,7 @@ from analysis.studies import table_of
 from sklearn.metrics import roc_auc_score
 
 from foldwise.contest.table import UNSEEN
-from foldwise.features.repeats import repeated_values
+from foldwise.features.repeats import are_jagged
 from foldwise.features.tree_inputs import fit_tree_inputs
 
 
@@ -66,6 +66,4 @@ def test_few_levels_stay_codes_and_blanks_stay_blank():
 def test_only_rates_that_jump_about_are_jagged(rate, jagged):
     values = np.arange(4000.0) % 40
     y = (np.random.default_rng(0).random(4000) < 0.05 + 0.9 * rate(values)).astype(int)
-    repeated, found = repeated_values(values, y, at_most=100)
-    assert repeated.tolist() == list(range(40))
-    assert found == jagged
+    assert are_jagged(np.arange(40.0), values, y) == jagged

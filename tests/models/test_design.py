@@ -5,6 +5,7 @@ from scipy import sparse
 
 from foldwise.models.curvature import Curvature
 from foldwise.models.design import Design
+from foldwise.models.scatter import Scatter
 
 X, _ = problem(rows=400, features=100)
 WEIGHTS = np.random.default_rng(1).random(len(X))
@@ -26,7 +27,7 @@ def test_products_match_the_dense_matrix(design):
 def test_scatter_is_the_weighted_covariance_and_leaves_the_matrix_alone(design, count):
     mean = np.average(X, axis=0, weights=WEIGHTS)
     centred = (X - mean)[:, design.order[:count]]
-    assert design.scatter(WEIGHTS, count) == pytest.approx(centred.T * WEIGHTS @ centred)
+    assert Scatter(design, count).weighted(WEIGHTS) == pytest.approx(centred.T * WEIGHTS @ centred)
     assert design @ np.eye(100) == pytest.approx(X)
 
 

@@ -25,7 +25,7 @@ def test_backpropagation_matches_finite_differences(classes, keep, store):
     network, gradient = Network.view(point, widths), np.empty_like(point)
     outputs = network.forward(X, masks)
     slope = cross_entropy(outputs[-1], targets)[1]
-    network.backward(outputs, slope, keep, into=Network.view(gradient, widths))
+    network.backward(outputs, slope, keep, 0.0, into=Network.view(gradient, widths))
     assert gradient == pytest.approx(finite_differences(loss, point), abs=1e-6)
 
 

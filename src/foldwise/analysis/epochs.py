@@ -11,7 +11,7 @@ _POINTS = 100
 
 def by_epoch(model: Validated) -> dict[str, Any]:
     """The first fold's curves, thinned, at their `steps`. Empty if the solver has none."""
-    history = next(filter(None, model.histories), {})
+    history = model.history
     curves = {name: np.array(curve) for name, curve in history.items() if name != "rounds"}
     length = min(map(len, curves.values()), default=0)
     if not length:

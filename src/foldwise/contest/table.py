@@ -1,7 +1,7 @@
 """The typed rows that features are made from."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -24,14 +24,28 @@ class Table:
 
     `codes` is (rows, categories) int32: a place in `columns.levels`, or UNSEEN for a level that
     the training file lacks. A blank is the level "".
+
+    Dense arrays are stored column by column, as files are typed and features are fitted.
     """
 
     numbers: np.ndarray | sparse.csr_array
     codes: np.ndarray
     columns: Columns
 
+    def __post_init__(self) -> None:
+        for name in ("numbers", "codes"):
+            array = getattr(self, name)
+            if isinstance(array, np.ndarray) and array.strides[0] != array.itemsize:
+                object.__setattr__(self, name, np.asfortranarray(array))
+
     def __len__(self) -> int:
         return len(self.codes)
 
     def take(self, rows: np.ndarray | slice) -> Self:
-        return type(self)(self.numbers[rows], self.codes[rows], self.columns)
+        return type(self)(_rows(self.numbers, rows), _rows(self.codes, rows), self.columns)
+
+
+def _rows(array: Any, rows: np.ndarray | slice) -> Any:
+    if isinstance(array, np.ndarray) and isinstance(rows, np.ndarray) and rows.dtype != bool:
+        return array.T.take(rows, axis=1).T  # array[rows] would come out row by row
+    return array[rows]

@@ -5,16 +5,23 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from foldwise.contest.table import Columns, Table
 
+_SLAB_CELLS = 60_000
+
 
 def by_column(table: Table) -> Table:
-    """The same table, stored so that each column is contiguous."""
-    numbers = table.numbers
-    numbers = numbers.tocsc() if sparse.issparse(numbers) else np.asfortranarray(numbers)  # type: ignore[union-attr]
-    return replace(table, numbers=numbers, codes=np.asfortranarray(table.codes))
+    """The same table, with each column contiguous even if it is sparse."""
+    if isinstance(table.numbers, np.ndarray):
+        return table
+    return replace(table, numbers=table.numbers.tocsc())
+
+
+def slabs(rows: int, columns: int) -> list[slice]:
+    """Runs of columns small enough to stay in the cache through several passes."""
+    step = max(_SLAB_CELLS // max(rows, 1), 1)
+    return [slice(start, start + step) for start in range(0, max(columns, 1), step)]
 
 
 def number(table: Table, column: int) -> np.ndarray:
@@ -42,6 +49,10 @@ def find(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Each value's place among the sorted keys, or -1. NaN finds NaN."""
     if len(keys) == 0:
         return np.full(len(values), -1)
+    if keys.dtype.kind == values.dtype.kind == "i" and 0 <= keys[0] <= keys[-1] < 4 * len(values):
+        place = np.full(keys[-1] + 3, -1, np.int32)  # both ends catch what is out of range
+        place[keys + 1] = np.arange(len(keys))
+        return place.take(values + 1, mode="clip")
     return pd.Index(keys).get_indexer(pd.Index(values, copy=False))
 
 
@@ -58,8 +69,7 @@ class Cells:
 
     @classmethod
     def of_number(cls, table: Table, column: int, ranges: int) -> Self:
-        values = number(table, column)
-        return cls(column, True, quantiles(values[~np.isnan(values)], ranges)[:-1])
+        return cls(column, True, quantiles(*tally(number(table, column)), ranges)[:-1])
 
     @classmethod
     def of_category(cls, table: Table, column: int, min_rows: int) -> Self:
@@ -71,7 +81,9 @@ class Cells:
 
     def apply(self, table: Table) -> np.ndarray:
         if self.is_number:
-            return np.searchsorted(np.append(self.marks, np.inf), number(table, self.column))
+            # With so few marks, counting those that a value is within beats searching them.
+            within = number(table, self.column) <= np.append(self.marks, np.inf)[:, None]
+            return len(within) - within.sum(axis=0, dtype=np.int32)
         cell = np.full(len(table.columns.levels[self.column]) + 1, len(self.marks), np.int32)
         cell[self.marks] = np.arange(len(self.marks))
         return cell.take(table.codes[:, self.column])
@@ -90,12 +102,18 @@ class Cells:
         return f"{source} {' and '.join(above + below) or 'is given'}"
 
 
-def quantiles(values: np.ndarray, pieces: int) -> np.ndarray:
-    """Distinct values, the least and greatest among them, that cut `values` into equal shares.
+def tally(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values in order, without NaN, and the rows that each has."""
+    distinct, counts = np.unique(values, return_counts=True)
+    known = ~np.isnan(distinct)
+    return distinct[known], counts[known]
+
+
+def quantiles(distinct: np.ndarray, counts: np.ndarray, pieces: int) -> np.ndarray:
+    """Those of a tally's values, with the least and greatest, that cut it into equal shares.
 
     A value that fills many rows, such as an amount of 0, counts for one share only.
     """
-    distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) <= pieces + 1:
         return distinct
     weight = counts.astype(float)

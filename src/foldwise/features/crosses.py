@@ -20,7 +20,7 @@ from scipy import sparse
 from foldwise.cancellation import checkpoint
 from foldwise.contest.table import Table
 from foldwise.features.access import Cells, by_column, commonest
-from foldwise.features.terms import Cross
+from foldwise.features.terms import Cross, pair_keys
 
 _MAX_CROSSES = 40
 _MIN_EVIDENCE = 0.7
@@ -77,10 +77,15 @@ class _Screen:
             else Cells.of_category(table, column, _MIN_CELL_ROWS)
             for column, is_number in columns
         ]
-        self.codes = [cells.apply(table).astype(np.intp) for cells in self.cells]
+        self.codes = [cells.apply(table) for cells in self.cells]
         self.outputs = slope.shape[1]
-        self.rows = np.array(np.hstack([slope, curvature]), order="F" if self.outputs == 1 else "C")
-        self.margins = [self._sums(code)[1] + _MAIN_PRECISION for code in self.codes]
+        self.rows = np.ascontiguousarray(np.hstack([slope, curvature]))
+        self.ones = np.ones(len(table), self.rows.dtype)
+        self.steps = np.arange(len(table) + 1, dtype=np.int32)
+        self.margins = [
+            self._sums(code, cells.count)[1] + _MAIN_PRECISION
+            for code, cells in zip(self.codes, self.cells, strict=True)
+        ]
 
     def assess(self, first: int, second: int) -> _Assessment:
         checkpoint()
@@ -88,8 +93,8 @@ class _Screen:
         if self.cells[first].count * width > len(cell):
             cell, keys = pd.factorize(cell)
         else:
-            keys = np.arange(cell.max() + 1)
-        slope, curvature = self._sums(cell)
+            keys = np.arange(self.cells[first].count * width)
+        slope, curvature = self._sums(cell, len(keys))
         filled = np.flatnonzero(curvature[:, 0])
         # Where a cell is most of its row or column, the main effects have fitted it already.
         free = curvature[filled]
@@ -110,14 +115,12 @@ class _Screen:
         return Cross(self.cells[first], self.cells[second], keys[kept])
 
     def _keys(self, first: int, second: int) -> np.ndarray:
-        return self.codes[first] * self.cells[second].count + self.codes[second]
+        return pair_keys(
+            self.codes[first], self.codes[second], self.cells[first], self.cells[second]
+        )
 
-    def _sums(self, cell: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _sums(self, cell: np.ndarray, cells: int) -> tuple[np.ndarray, np.ndarray]:
         """Slopes and curvatures by cell."""
-        if self.outputs == 1:
-            sums = np.column_stack([np.bincount(cell, column) for column in self.rows.T])
-        else:
-            shape = cell.max() + 1, len(cell)
-            member = sparse.csc_array((np.ones(len(cell)), cell, np.arange(len(cell) + 1)), shape)
-            sums = member @ self.rows
+        member = sparse.csc_array((self.ones, cell, self.steps), (cells, len(cell)))
+        sums = member @ self.rows
         return sums[:, : self.outputs], sums[:, self.outputs :]

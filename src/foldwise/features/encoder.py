@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 from typing import Self
 
 import numpy as np
@@ -10,9 +11,9 @@ from scipy import sparse
 from foldwise.cancellation import checkpoint
 from foldwise.contest.table import Columns, Table
 from foldwise.features.access import by_column
-from foldwise.features.terms import Numbers, Part, Term, joined, sources
+from foldwise.features.terms import Numbers, Part, Term, sources
 
-_BLOCK_ROWS = 65_536
+_BLOCK_ROWS = 32_768
 _DENSE_ABOVE = 0.17
 _SMALL_CELLS = 200_000
 
@@ -68,21 +69,25 @@ class Encoder:
             start += term.width
 
     def _sparse(self, table: Table, dtype: type) -> sparse.csr_array:
-        parts = []
-        for start, term in self._placed_terms():
-            rows, columns, values = term.entries(table)
-            parts.append((rows, columns + start, values))
-        rows, columns, values = joined(parts)
-        values *= self.scale.take(columns)
-        shape = len(table), len(self.scale)
-        # By way of columns: two counting sorts are quicker than sorting within each row.
-        return sparse.csc_array((values.astype(dtype), (rows, columns)), shape=shape).tocsr()
+        runs = [(start, run) for start, term in self._placed_terms() for run in term.entries(table)]
+        ends = np.cumsum([0, *(len(run[0]) for _, run in runs)]).tolist()
+        rows, columns = np.empty((2, ends[-1]), np.int32)
+        values: np.ndarray = np.empty(ends[-1], dtype)
+        for (start, run), own in zip(runs, starmap(slice, pairwise(ends)), strict=True):
+            rows[own], columns[own] = run[0], run[1] + start
+            np.multiply(self.scale[start:].take(run[1]), run[2], out=values[own])
+        cells = sparse.coo_array((values, (rows, columns)), (len(table), len(self.scale)))
+        cells.has_canonical_format = True  # no cell repeats, and each row's are in order
+        return cells.tocsr()
 
     def _fill(self, table: Table, matrix: np.ndarray) -> None:
         for start, term in self._placed_terms():
             own = slice(start, start + term.width)
+            part, scale = matrix[:, own], self.scale[own]
             if isinstance(term, Numbers) and isinstance(table.numbers, np.ndarray):
-                np.multiply(term.block(table), self.scale[own], out=matrix[:, own])
+                for slab, block in term.blocks(table.numbers):
+                    block *= scale[slab]
+                    part[:, slab] = block
             else:
-                rows, columns, values = term.entries(table)
-                matrix[:, own][rows, columns] = values * self.scale[own][columns]
+                for rows, columns, values in term.entries(table):
+                    part[rows, columns] = values * scale[columns]

@@ -9,23 +9,26 @@ _MAX_CLASSES = 8
 _MIN_EXCESS = 2.0
 
 
-def repeated_values(values: np.ndarray, y: np.ndarray, at_most: int) -> tuple[np.ndarray, bool]:
-    """The often-repeated values, in order, and whether the class rates jump about among them.
+def often_repeated(counts: np.ndarray, at_most: int) -> np.ndarray:
+    """The places in a tally of the values with rows enough to have a class rate."""
+    return commonest(counts, _MIN_ROWS, at_most)
+
+
+def are_jagged(repeated: np.ndarray, values: np.ndarray, y: np.ndarray) -> bool:
+    """Whether the class rates jump about among the `repeated` values of a column.
 
     Along a smooth curve, neighbours' rates differ by chance alone, so their squared differences in
     standard errors average 1. The rates are jagged if the average is far above that.
     """
-    known = ~np.isnan(values)
-    values, y = values[known], y[known]
-    distinct, counts = np.unique(values, return_counts=True)
-    kept = commonest(counts, _MIN_ROWS, at_most)
-    if len(kept) < 8:
-        return distinct[kept], False
-    rows, place = counts[kept], find(distinct[kept], values) + 1
+    if len(repeated) < 8:
+        return False
+    classes = y.max() + 1
+    cell = (find(repeated, values) + 1) * classes + y
+    by_class = np.bincount(cell, minlength=(len(repeated) + 1) * classes).reshape(-1, classes)
+    rows = by_class[1:].sum(axis=1)
     pair_rows = rows[1:] + rows[:-1]
     squares = []
-    for label in commonest(np.bincount(y), 1, _MAX_CLASSES):
-        hits = np.bincount(place, y == label)[1:]
+    for hits in by_class[1:, commonest(by_class.sum(axis=0), 1, _MAX_CLASSES)].T:
         shared = (hits[1:] + hits[:-1]) / pair_rows
         variance = shared * (1 - shared) * pair_rows / (rows[1:] * rows[:-1])
         informative = variance > 0
@@ -35,4 +38,4 @@ def repeated_values(values: np.ndarray, y: np.ndarray, at_most: int) -> tuple[np
         )
     count = max(map(len, squares))
     excess = np.concatenate(squares).mean() - 1 if count else 0
-    return distinct[kept], bool(excess > max(_MIN_EXCESS, 4 * (3 / max(count, 1)) ** 0.5))
+    return bool(excess > max(_MIN_EXCESS, 4 * (3 / max(count, 1)) ** 0.5))

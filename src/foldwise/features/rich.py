@@ -10,10 +10,18 @@ import numpy as np
 
 from foldwise.cancellation import checkpoint
 from foldwise.contest.table import Table
-from foldwise.features.access import Cells, by_column, commonest, level_counts, number, quantiles
+from foldwise.features.access import (
+    Cells,
+    by_column,
+    commonest,
+    level_counts,
+    number,
+    quantiles,
+    tally,
+)
 from foldwise.features.encoder import Encoder
 from foldwise.features.plain import MAX_LEVELS
-from foldwise.features.repeats import repeated_values
+from foldwise.features.repeats import are_jagged, often_repeated
 from foldwise.features.summary import Summary
 from foldwise.features.terms import Levels, Numbers, Ramps, Term, Values
 
@@ -79,17 +87,20 @@ def _number_terms(table: Table, y: np.ndarray, summary: Summary) -> Iterator[Ter
     for column in columns if ramps > 1 else []:
         checkpoint()
         values = number(table, column)
-        known = np.sort(values[~np.isnan(values)])
-        knots = quantiles(known, ramps)
+        distinct, counts = tally(values)
+        knots = quantiles(distinct, counts, ramps)
         if len(knots) < 3:
             continue
-        yield Ramps(column, knots, float(known[len(known) // 2]))
-        repeated, jagged = repeated_values(values, y, _VALUE_BUDGET // len(columns))
-        counts = np.searchsorted(known, repeated, "right") - np.searchsorted(known, repeated)
-        counts[2 * counts > len(table)] = 0  # the intercept speaks for the usual value
-        kept = commonest(counts, 1, len(counts) if jagged else _VALUES_IF_SMOOTH)
-        if len(kept) and not np.isin(known, knots).all():
-            yield Values(column, repeated[kept])
+        median = distinct[np.searchsorted(np.cumsum(counts), counts.sum() // 2, "right")]
+        yield Ramps(column, knots, float(median))
+        repeated = often_repeated(counts, _VALUE_BUDGET // len(columns))
+        if len(repeated) > _VALUES_IF_SMOOTH and are_jagged(distinct[repeated], values, y):
+            most = len(repeated)
+        else:
+            most = _VALUES_IF_SMOOTH
+        repeated = repeated[2 * counts[repeated] <= len(table)]  # the intercept has the usual one
+        if len(repeated) and len(knots) < len(distinct):
+            yield Values(column, distinct[repeated[commonest(counts[repeated], 1, most)]])
 
 
 def _level_terms(table: Table, y: np.ndarray) -> Iterator[Term]:

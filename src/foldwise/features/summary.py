@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from foldwise.contest.table import Table
+from foldwise.features.access import slabs
 from foldwise.features.terms import Numbers
 
 
@@ -22,32 +23,15 @@ class Summary:
 
     @classmethod
     def of(cls, table: Table) -> Self:
-        X, rows = table.numbers, len(table)
+        X = table.numbers
         if isinstance(X, np.ndarray):
-            low, high = np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0)
-        else:
-            low, high = X.min(axis=0).toarray(), X.max(axis=0).toarray()
-        # Summed in units of a power of two near the greatest value, so no square overflows.
-        unit = np.ldexp(0.5, np.frexp(np.maximum(-low, high))[1].clip(-1000))
-        if not isinstance(X, np.ndarray):
-            X, none = X * (1 / unit), np.zeros(X.shape[1])
-            mean = X.mean(axis=0)
-            deviation = np.sqrt(np.maximum((X**2).mean(axis=0) - mean**2, 0))
-            return cls(mean * unit, deviation * unit, low, high, none, none)
-        blank, centred = np.isnan(X), X / unit
-        blanks = blank.sum(axis=0)
-        centred[blank] = 0
-        mean = centred.sum(axis=0) / np.maximum(rows - blanks, 1)
-        centred -= mean
-        centred[blank] = 0
-        mean, deviation = (
-            mean * unit,
-            np.sqrt(np.einsum("ij,ij->j", centred, centred) / rows) * unit,
-        )
-        shift = mean
-        for end in (low, high):
-            shift = np.where(2 * np.equal(X, end).sum(axis=0) > rows, end, shift)
-        return cls(mean, deviation, low, high, shift, blanks)
+            return cls(*np.hstack([_of_dense(X[:, slab]) for slab in slabs(*X.shape)]))
+        low, high = X.min(axis=0).toarray(), X.max(axis=0).toarray()
+        unit = _unit(low, high)
+        X, none = X * (1 / unit), np.zeros(X.shape[1])
+        mean = X.mean(axis=0)
+        deviation = np.sqrt(np.maximum((X**2).mean(axis=0) - mean**2, 0))
+        return cls(mean * unit, deviation * unit, low, high, none, none)
 
     @property
     def varying(self) -> np.ndarray:
@@ -61,3 +45,30 @@ class Summary:
             margin = 0 if clipped else 1e6 * self.deviation[kept]
             low, high = self.low[kept] - margin, self.high[kept] + margin
         return Numbers(kept, self.mean[kept], low, high, self.shift[kept] * shifted)
+
+
+def _of_dense(X: np.ndarray) -> np.ndarray:
+    """The fields of a Summary, as rows."""
+    low, high = np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0)
+    unit = _unit(low, high)
+    blank, centred = np.isnan(X), X * (1 / unit)
+    blanks = _counts(blank)
+    np.copyto(centred, 0, where=blank)
+    mean = centred.sum(axis=0) / np.maximum(len(X) - blanks, 1)
+    centred -= mean
+    np.copyto(centred, 0, where=blank)
+    deviation = np.sqrt(np.vecdot(centred, centred, axis=0) / len(X))
+    shift = mean * unit
+    for end in (low, high):
+        shift = np.where(2 * _counts(np.equal(X, end)) > len(X), end, shift)
+    return np.array([mean * unit, deviation * unit, low, high, shift, blanks])
+
+
+def _counts(flags: np.ndarray) -> np.ndarray:
+    """By column; several times quicker than a sum, which widens every flag to an integer."""
+    return np.fromiter(map(np.count_nonzero, flags.T), int, flags.shape[1])
+
+
+def _unit(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """A power of two near each column's greatest value. In that unit, no square overflows."""
+    return np.ldexp(0.5, np.frexp(np.maximum(-low, high))[1].clip(-1000))

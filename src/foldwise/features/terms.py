@@ -1,19 +1,20 @@
 """Terms: fitted rules that each turn a table into a few columns of the matrix.
 
-`entries` gives a term's non-zero cells as (rows, columns, values). Linear models have an intercept,
-so a column may be shifted freely; each is shifted so that its usual value is 0 and is not stored.
+`entries` gives a term's non-zero cells, in runs of (rows, columns, values). A run may give one
+column or value for all its rows, and any one row meets its columns in order. Linear models have an
+intercept, so each column is shifted so that its usual value is 0 and is not stored.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy import sparse
 
 from foldwise.contest.table import Columns, Table
-from foldwise.features.access import Cells, find, number
+from foldwise.features.access import Cells, find, number, slabs
 
-Entries = tuple[np.ndarray, np.ndarray, np.ndarray]
+Entries = Iterator[tuple[np.ndarray, np.ndarray | int, np.ndarray | float]]
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,20 @@ class Numbers:
     def width(self) -> int:
         return len(self.columns)
 
-    def block(self, table: Table) -> np.ndarray | sparse.coo_array:
-        part = table.numbers[:, self.columns]
-        if isinstance(part, np.ndarray):
-            return self._prepared(part, slice(None))
-        part = part.tocoo()
-        part.data = self._prepared(part.data, part.col)
-        return part
+    def blocks(self, numbers: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """The columns of a dense table, a few at a time."""
+        for slab in slabs(len(numbers), self.width):
+            yield slab, self._prepared(numbers[:, self.columns[slab]], slab)
 
     def entries(self, table: Table) -> Entries:
-        block = sparse.coo_array(self.block(table))
-        return block.row, block.col, block.data
+        if not isinstance(table.numbers, np.ndarray):
+            part = table.numbers[:, self.columns].tocoo()
+            yield part.row, part.col, self._prepared(part.data, part.col)
+            return
+        for slab, block in self.blocks(table.numbers):
+            for column, values in enumerate(block.T, slab.start):
+                rows = np.flatnonzero(values != 0)
+                yield rows, column, values.take(rows)
 
     def names(self, columns: Columns) -> list[str]:
         return [columns.numbers[column] for column in self.columns]
@@ -68,13 +72,14 @@ class Ramps:
         return len(self.knots) - 1
 
     def entries(self, table: Table) -> Entries:
-        values, parts = np.ascontiguousarray(number(table, self.column)), []
+        values = number(table, self.column)
         for ramp, (low, high) in enumerate(pairwise(self.knots.tolist())):
-            usual, held = min(max(self.usual, low), high), values.clip(low, high)
-            rows = np.flatnonzero((held < usual) | (held > usual))  # a blank counts as usual
-            heights = (held.take(rows) - usual) / (high - low)
-            parts.append((rows, np.full(len(rows), ramp, np.int32), heights))
-        return joined(parts)
+            usual = min(max(self.usual, low), high)
+            # A blank is on neither side, and so counts as usual.
+            for end, beyond in ((low, np.less), (high, np.greater)):
+                if end != usual:
+                    rows = np.flatnonzero(beyond(values, usual))
+                    yield rows, ramp, (values.take(rows).clip(low, high) - usual) / (high - low)
 
     def names(self, columns: Columns) -> list[str]:
         name = columns.numbers[self.column]
@@ -93,7 +98,8 @@ class Values:
         return len(self.values)
 
     def entries(self, table: Table) -> Entries:
-        return _indicators(find(self.values, number(table, self.column)))
+        place = find(self.values, number(table, self.column))
+        return _indicators(place, place >= 0)
 
     def names(self, columns: Columns) -> list[str]:
         name = columns.numbers[self.column]
@@ -117,13 +123,10 @@ class Levels:
 
     def entries(self, table: Table) -> Entries:
         cell = self.cells.apply(table)
-        rows = np.flatnonzero(cell != self.usual)
-        own = rows, cell[rows], np.ones(len(rows))
-        if not (kept := own[1] < self.width).all():
-            own = rows[kept], own[1][kept], own[2][kept]
-        if self.usual < 0:
-            return own
-        return joined([own, (rows, np.full(len(rows), self.usual), np.full(len(rows), -1.0))])
+        if self.usual >= 0:
+            yield from _indicators(cell, cell < self.usual)
+            yield np.flatnonzero(cell != self.usual), self.usual, -1.0
+        yield from _indicators(cell, (cell > self.usual) & (cell < self.width))
 
     def names(self, columns: Columns) -> list[str]:
         return [self.cells.name(columns, cell) for cell in range(self.width)]
@@ -142,8 +145,9 @@ class Cross:
         return len(self.keys)
 
     def entries(self, table: Table) -> Entries:
-        keys = self.first.apply(table) * np.int64(self.second.count) + self.second.apply(table)
-        return _indicators(find(self.keys, keys))
+        keys = pair_keys(self.first.apply(table), self.second.apply(table), self.first, self.second)
+        place = find(self.keys, keys)
+        return _indicators(place, place >= 0)
 
     def names(self, columns: Columns) -> list[str]:
         return [
@@ -164,9 +168,11 @@ class Part:
         return len(self.kept)
 
     def entries(self, table: Table) -> Entries:
-        rows, columns, values = self.term.entries(table)
-        place = find(self.kept, columns)
-        return rows[place >= 0], place[place >= 0], values[place >= 0]
+        places = find(self.kept, np.arange(self.term.width))
+        for run in self.term.entries(table):
+            rows, columns, values = np.broadcast_arrays(*run)
+            kept = np.flatnonzero(places[columns] >= 0)
+            yield rows[kept], places[columns[kept]], values[kept]
 
     def names(self, columns: Columns) -> list[str]:
         names = self.term.names(columns)
@@ -190,15 +196,12 @@ def sources(term: Term, columns: Columns) -> list[str]:
     return [columns.numbers[term.column]] * term.width
 
 
-def joined(parts: list[Entries]) -> Entries:
-    rows, columns, values = zip(*parts, strict=True)
-    return (
-        np.concatenate(rows, dtype=np.int32),
-        np.concatenate(columns, dtype=np.int32),
-        np.concatenate(values),
-    )
+def pair_keys(first: np.ndarray, second: np.ndarray, *cells: Cells) -> np.ndarray:
+    """Each row's key in the cross of two `cells`."""
+    wide_enough = np.int32 if cells[0].count * cells[1].count < 2**31 else np.int64
+    return first * wide_enough(cells[1].count) + second
 
 
-def _indicators(column: np.ndarray) -> Entries:
-    rows = np.flatnonzero(column >= 0)
-    return rows, column[rows], np.ones(len(rows))
+def _indicators(column: np.ndarray, chosen: np.ndarray) -> Entries:
+    rows = np.flatnonzero(chosen)
+    yield rows, column.take(rows), 1.0

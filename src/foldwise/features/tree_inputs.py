@@ -12,8 +12,8 @@ import pandas as pd
 
 from foldwise.cancellation import checkpoint
 from foldwise.contest.table import Columns, Table
-from foldwise.features.access import commonest, find, level_counts, number
-from foldwise.features.repeats import repeated_values
+from foldwise.features.access import commonest, find, level_counts, number, tally
+from foldwise.features.repeats import are_jagged, often_repeated
 
 _FEW_LEVELS = 64
 _PRIOR_ROWS = 10.0
@@ -81,9 +81,10 @@ def fit_tree_inputs(table: Table, y: np.ndarray, seed: int) -> tuple[TreeInputs,
     elif len(numbers) <= _MAX_SUMMARISED_NUMBERS:
         for column in numbers.tolist():
             checkpoint()
-            values, jagged = repeated_values(number(table, column), y, _MAX_VALUES)
-            if jagged:
-                summarised.append(Lookup(column, True, values, blank))
+            distinct, counts = tally(number(table, column))
+            repeated = distinct[often_repeated(counts, _MAX_VALUES)]
+            if are_jagged(repeated, number(table, column), y):
+                summarised.append(Lookup(column, True, repeated, blank))
     for column in range(table.codes.shape[1]):
         levels = np.flatnonzero(level_counts(table, column))
         if len(levels) > _FEW_LEVELS:

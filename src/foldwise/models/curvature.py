@@ -6,12 +6,15 @@ from scipy.linalg import lapack
 from foldwise.models.design import Design
 from foldwise.models.lbfgs import Preconditioner
 from foldwise.models.matrices import transposed_times
+from foldwise.models.scatter import Scatter, cost_of_factor, cost_of_rows
 
 _MAX_CORE = 550
 _MAX_DENSE_CORE = 1200
-_SAMPLED_ROWS = 80_000
-# What a Hessian may cost, in gradients, before classes share one.
-_AFFORDABLE_GRADIENTS = 40
+# A Hessian that would cost more gradients than this is made from a sample of the rows, and is
+# shared if the classes are many.
+_AFFORDABLE_GRADIENTS = 6
+_FEWEST_ROWS, _MOST_ROWS = 2500, 80_000
+_FEW_CLASSES = 8
 
 
 class Curvature:
@@ -26,19 +29,20 @@ class Curvature:
         # Among very many dense columns none stands out, and a core would not pay for itself.
         count = 0 if X.width > _MAX_DENSE_CORE else min(features, max(X.width, _MAX_CORE))
         self.core = X.order[:count]
-        step = -(-X.shape[0] // _SAMPLED_ROWS)
-        sample = X.every(step)
-        self.cost_in_gradients = sample.scatter_cost(count, outputs) / step
-        if outputs * self.cost_in_gradients > _AFFORDABLE_GRADIENTS:
+        cost = cost_of_rows(X, count, outputs)
+        if outputs > _FEW_CLASSES and outputs * cost > _AFFORDABLE_GRADIENTS:
             row_curvature = row_curvature.mean(axis=1, keepdims=True)
-        self.cost_in_gradients *= row_curvature.shape[1]
+        hessians, rows = row_curvature.shape[1], X.shape[0]
+        affordable = min(int(hessians * cost / _AFFORDABLE_GRADIENTS), rows // _FEWEST_ROWS)
+        step = max(affordable, -(-rows // _MOST_ROWS))
+        self.cost_in_gradients = hessians * (cost / step + cost_of_factor(X, count, outputs))
         row_curvature = np.maximum(row_curvature, 1e-12, dtype=float) / len(row_curvature)
         self.total = row_curvature.sum(axis=0)
         self.mean = transposed_times(X, row_curvature) / self.total
         self.diagonal = np.zeros_like(self.mean)
         if count < features or step > 1:
             self.diagonal = np.maximum(X.squares(row_curvature) - self.total * self.mean**2, 0)
-        self.blocks = [sample.scatter(weights[::step] * step, count) for weights in row_curvature.T]
+        self.blocks = list(map(Scatter(X, count, step).weighted, row_curvature.T))
         for block, exact in zip(self.blocks, self.diagonal[self.core].T, strict=True):
             # A sample can miss a rare column.
             np.fill_diagonal(block, np.maximum(block.diagonal(), exact / 2))

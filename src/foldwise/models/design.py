@@ -1,23 +1,23 @@
-"""A design matrix arranged for many passes over it: X W, X' R and X' D X."""
+"""A design matrix arranged for many passes over it: X W, X' R and the diagonal of X' D X."""
 
-from copy import copy
-from typing import Self
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from foldwise.cancellation import checkpoint
-
-_MAX_HEAD = 56
-_HEAD_FILL = 0.025
+# A column is dense if it is this well filled, or among the first few and nearly so.
+_DENSE_FILL = 0.2
+_FIRST_FEW, _NEARLY_DENSE_FILL = 56, 0.07
+_LONG_ROW = 12
 _BLOCK_CELLS = 500_000
-# BLAS does about this many multiply-adds in the time that a sparse product does one.
-_BLAS_ADVANTAGE = 100
 
 
 class Design:
     """The best-filled columns are kept dense, as the head, where BLAS is many times quicker; the
     rest stay sparse, as the tail. `order` lists the columns as stored, the fullest first.
+
+    The tail is read by columns or by rows, whichever is quicker. One output likes long runs.
+    Several are quickest if each term goes to another sum than the term before it.
     """
 
     def __init__(self, X: np.ndarray | sparse.csr_array) -> None:
@@ -27,26 +27,31 @@ class Design:
             self.head, self.tail = X, sparse.csc_array((len(X), 0), dtype=X.dtype)
         else:
             by_column = X.tocsc()
-            filled = np.diff(by_column.indptr)
-            self.order = np.argsort(-filled, kind="stable")
-            width = min(np.count_nonzero(filled > _HEAD_FILL * X.shape[0]), _MAX_HEAD)
-            self.head = by_column[:, self.order[:width]].toarray(order="C")
+            fill = np.diff(by_column.indptr) / X.shape[0]
+            self.order = np.argsort(-fill, kind="stable")
+            width = max(
+                np.sum(fill > _DENSE_FILL), min(np.sum(fill > _NEARLY_DENSE_FILL), _FIRST_FEW)
+            )
+            self.head = by_column[:, self.order[:width]].toarray(order="F")
             self.tail = by_column[:, self.order[width:]]
         self.width = self.head.shape[1]
-        self._tail_transposed = self.tail.T
+        self._has_long_rows = self.tail.nnz > _LONG_ROW * X.shape[0]
+        self._transposed = self.tail.T
 
     def __matmul__(self, W: np.ndarray) -> np.ndarray:
         W = W[self.order]
-        product = self.head @ W[: self.width]
+        product = (W[: self.width].T @ self.head.T).T
         if self.tail.nnz:
-            product += self.tail @ W[self.width :]
+            by_row = W.shape[1] == 1 and self._has_long_rows
+            product += (self._by_row if by_row else self.tail) @ W[self.width :]
         return product
 
     def __rmatmul__(self, R: np.ndarray) -> np.ndarray:
         product = np.empty((self.shape[1], len(R)), self.dtype)
-        product[self.order[: self.width]] = np.dot(self.head.T, R.T)  # unlike @, frees the GIL
+        product[self.order[: self.width]] = np.dot(R, self.head).T  # unlike @, frees the GIL
         if self.tail.shape[1]:
-            product[self.order[self.width :]] = self._tail_transposed @ R.T
+            tail = self._by_row.T if len(R) > 1 or self._has_long_rows else self._transposed
+            product[self.order[self.width :]] = tail @ R.T
         return product.T
 
     __array_ufunc__ = None  # so that numpy leaves `array @ design` to __rmatmul__
@@ -55,56 +60,18 @@ class Design:
         """The diagonal of X' D X for each column D of `weights`: (features, columns)."""
         weights = weights.astype(self.dtype)
         head = np.zeros((self.width, weights.shape[1]))
-        for rows in self._blocks(self.width):
+        for rows in row_blocks(*self.head.shape):
             head += (self.head[rows] ** 2).T @ weights[rows]
-        return np.vstack([head, self._squared_tail() @ weights])[np.argsort(self.order)]
+        tail = self._transposed
+        tail = sparse.csr_array((tail.data**2, tail.indices, tail.indptr), tail.shape)
+        return np.vstack([head, tail @ weights])[np.argsort(self.order)]
 
-    def scatter(self, weights: np.ndarray, count: int) -> np.ndarray:
-        """The sum over rows of weight * (x - mean)(x - mean)', where `mean` is the weighted mean,
-        among the first `count` columns of `order`.
-        """
-        width, share = min(self.width, count), weights / weights.sum()
-        head_mean = share.astype(self.dtype) @ self.head[:, :width]
-        # In double precision: long sums that are subtracted later need every digit.
-        tail = self.tail[:, : count - width].astype(float)
-        tail_mean, root = share @ tail, np.sqrt(weights)
-        tail.data *= root[tail.indices]
-        by_row, total = tail.tocsr(), np.zeros((count, count))
-        for rows in self._blocks(width):
-            checkpoint()
-            head = self.head[rows, :width] - head_mean
-            head *= root[rows, None].astype(self.dtype)
-            total[:width, :width] += head.T @ head
-            if tail.nnz:  # the head is centred, so the tail need not be
-                total[width:, :width] += by_row[rows].T.astype(self.dtype) @ head
-        total[:width, width:] = total[width:, :width].T
-        if tail.nnz:
-            shift = weights.sum() * np.outer(tail_mean, tail_mean)
-            total[width:, width:] = (tail.T @ by_row).toarray() - shift
-        return total
+    @cached_property
+    def _by_row(self) -> sparse.csr_array:
+        return self.tail.tocsr()
 
-    def every(self, step: int) -> Self:
-        """Every `step`-th row, with the columns arranged as here."""
-        part = copy(self)
-        if step > 1:
-            part.head, part.tail = self.head[::step].copy(), self.tail[::step]
-            part.shape, part._tail_transposed = (len(part.head), self.shape[1]), part.tail.T
-        return part
 
-    def scatter_cost(self, count: int, outputs: int) -> float:
-        """Roughly, the time of `scatter` and of factorising it, in gradients for `outputs`."""
-        rows, width = self.shape[0], min(self.width, count)
-        stored = float(self.tail.indptr[count - width])
-        dense = (rows * width * (width + 50) + count**3) / _BLAS_ADVANTAGE
-        cost = dense + stored * (width / 8 + 20) + 4 * stored**2 / rows
-        gradient = self.head.size * (1 + outputs / 6) / 6 + (self.tail.nnz + 8 * rows) * outputs
-        return cost / (2 * gradient + 100_000)
-
-    def _squared_tail(self) -> sparse.csr_array:
-        tail = self._tail_transposed
-        return sparse.csr_array((tail.data**2, tail.indices, tail.indptr), tail.shape)
-
-    def _blocks(self, width: int) -> list[slice]:
-        """Runs of rows whose part of the head stays in the cache."""
-        step = max(_BLOCK_CELLS // max(width, 1), 2048)
-        return [slice(start, start + step) for start in range(0, self.shape[0], step)]
+def row_blocks(rows: int, width: int) -> list[slice]:
+    """Runs of rows that stay in the cache."""
+    step = max(_BLOCK_CELLS // max(width, 1), 512)
+    return [slice(start, start + step) for start in range(0, rows, step)]

@@ -18,6 +18,7 @@ from foldwise.models.design import Design
 from foldwise.models.lbfgs import minimise
 from foldwise.models.linear import LinearClassifier, LinearScorer
 from foldwise.models.matrices import Matrix, transposed_times
+from foldwise.models.scatter import Scatter
 
 # Beyond this many features, S is multiplied by but never formed.
 _MAX_FORMED = 2000
@@ -63,7 +64,7 @@ def _eigen_solver(
     for start in range(0, rows, _BLOCK_ROWS):  # each block's own scatter, and that of its mean
         block = Design(X[start : start + _BLOCK_ROWS])
         ones = np.ones(block.shape[0])
-        total[np.ix_(block.order, block.order)] += block.scatter(ones / rows, features)
+        total[np.ix_(block.order, block.order)] += Scatter(block, features).weighted(ones / rows)
         offset = (ones[None] @ block)[0] / len(ones) - centre
         total += len(ones) / rows * np.outer(offset, offset)
     covariance = total - (means * prior) @ means.T

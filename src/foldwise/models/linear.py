@@ -3,10 +3,10 @@
 Solvers see w and b as one array, (features + 1, ..., outputs), with b in the last row.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -16,7 +16,18 @@ from foldwise.models.design import Design
 from foldwise.models.losses import Loss, loss_and_accuracy
 from foldwise.models.matrices import Matrix, times, transposed_times
 
-_DEFAULT_RATES = {"sgd": 1.0, "momentum": 0.03, "adagrad": 0.2, "adam": 0.01}
+RATES = {"sgd": 1.0, "momentum": 0.03, "adagrad": 0.2, "adam": 0.01}
+_MEASURED_ROWS = 4000
+
+
+class Pace(NamedTuple):
+    """The defaults of descent: epochs enough for `row_visits`, each of about `batches` steps."""
+
+    row_visits: int
+    most_epochs: int
+    batches: int
+    least_batch: int
+    rates: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -70,10 +81,9 @@ class DescendingClassifier(LinearClassifier):
     """A linear model that can be trained by mini-batch descent.
 
     `center` descends as if each column's mean were 0. The optimum is the same, but much nearer.
-    Without `epochs`, small data gets 30 and large data as few as 5.
     """
 
-    _ROW_VISITS = 1_500_000
+    pace: ClassVar = Pace(1_500_000, 30, 40, 16, RATES)
 
     solver: str = "adagrad"
     epochs: int | None = None
@@ -88,18 +98,20 @@ class DescendingClassifier(LinearClassifier):
         X: Matrix,
         targets: np.ndarray,
         penalties: Sequence[float],
-        watched: Rows | None,
-    ) -> list[Fit]:
-        """Train for every penalty side by side, as columns of the same products."""
-        rows, features = X.shape
+    ) -> Iterator[np.ndarray]:
+        """Train for every penalty side by side, as columns of the same products.
+
+        Yields the parameters after each epoch, as (features + 1, penalties, outputs).
+        """
+        (rows, features), pace = X.shape, self.pace
         parameters = np.zeros((features + 1, len(penalties), targets.shape[1]), X.dtype)
         penalty = np.array(penalties, X.dtype)[:, None]
-        mean = np.asarray(X.mean(axis=0) * self.center, X.dtype)
-        rate = self.learning_rate or _DEFAULT_RATES.get(self.solver, 0.0)
+        mean = transposed_times(X, np.full((rows, 1), self.center / rows, X.dtype))[:, 0]
+        rate = self.learning_rate or pace.rates.get(self.solver, 0.0)
 
         def uncentred(centred: np.ndarray) -> np.ndarray:
             plain = centred.copy()  # (x - mean) w + b = x w + (b - mean w)
-            plain[-1] -= np.tensordot(mean, centred[:-1], 1)
+            plain[-1] -= (mean @ centred[:-1].reshape(features, -1)).reshape(centred.shape[1:])
             return plain
 
         def gradient(batch: Matrix, batch_targets: np.ndarray) -> np.ndarray:
@@ -118,22 +130,26 @@ class DescendingClassifier(LinearClassifier):
             targets,
             rule=self.solver,
             rate=rate,
-            batch_size=self.batch_size or int(np.clip(rows // 40, 16, 1024)),
+            batch_size=self.batch_size
+            or int(np.clip(rows // pace.batches, pace.least_batch, 1024)),
             rng=np.random.default_rng(self.seed),
         )
-        measured = []
-        for average in islice(epochs, self.epochs or int(np.clip(self._ROW_VISITS // rows, 5, 30))):
-            best = uncentred(average)
-            measured.append(
-                [
-                    loss_and_accuracy(loss, linear_scores(part[0], best), part[1][:, None])
-                    for part in filter(None, [(X, targets), watched])
-                ]
-            )
-        return [
-            Fit(
-                LinearScorer.unpack(best[:, index].astype(float)),
-                history_of(np.array(measured)[..., index].tolist()),
-            )
-            for index in range(len(penalties))
-        ]
+        count = self.epochs or int(np.clip(pace.row_visits // rows, 5, pace.most_epochs))
+        return map(uncentred, islice(epochs, count))
+
+
+def measured_fits(
+    loss: Loss, epochs: Iterator[np.ndarray], training: Rows, watched: Rows | None
+) -> list[Fit]:
+    """Each penalty's last parameters, with its curves. Training's are from a sample of its rows."""
+    step = -(-len(training[1]) // _MEASURED_ROWS)
+    parts = list(filter(None, [(training[0][::step], training[1][::step]), watched]))
+    measured = []
+    for last in epochs:
+        measured.append(
+            [loss_and_accuracy(loss, linear_scores(X, last), t[:, None]) for X, t in parts]
+        )
+    return [
+        Fit(LinearScorer.unpack(last[:, index].astype(float)), history_of(curves.tolist()))
+        for index, curves in enumerate(np.moveaxis(np.array(measured), -1, 0))
+    ]

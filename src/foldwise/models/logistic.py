@@ -13,7 +13,13 @@ from foldwise.models.base import Fit, Rows
 from foldwise.models.curvature import Curvature
 from foldwise.models.design import Design
 from foldwise.models.lbfgs import minimise
-from foldwise.models.linear import DescendingClassifier, LinearScorer, linear_scores, objective
+from foldwise.models.linear import (
+    DescendingClassifier,
+    LinearScorer,
+    linear_scores,
+    measured_fits,
+    objective,
+)
 from foldwise.models.losses import cross_entropy, cross_entropy_derivatives, prior_scores
 from foldwise.models.matrices import Matrix
 
@@ -40,7 +46,8 @@ class LogisticRegression(DescendingClassifier):
         self, X: Matrix, targets: np.ndarray, values: Sequence[float], watched: Rows | None
     ) -> Iterator[Fit]:
         if self.solver != "lbfgs":
-            yield from self._descend(cross_entropy, X, targets, values, watched)
+            epochs = self._descend(cross_entropy, X, targets, values)
+            yield from measured_fits(cross_entropy, epochs, (X, targets), watched)
             return
         problem = LogisticProblem(X, targets)
         tolerance = self.tolerance or (5e-8 if targets.shape[1] == 1 else 1e-6)

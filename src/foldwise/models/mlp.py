@@ -48,10 +48,13 @@ class Network:
             outputs.append(output)
         return outputs
 
-    def backward(self, outputs: list[Matrix], slope: np.ndarray, keep: float, into: Self) -> None:
-        """The chain rule, from d loss / d scores back to every weight."""
+    def backward(
+        self, outputs: list[Matrix], slope: np.ndarray, keep: float, penalty: float, into: Self
+    ) -> None:
+        """The chain rule, from d loss / d scores back to every weight, with its L2 `penalty`."""
         for layer in reversed(range(len(self.weights))):
-            into.weights[layer][...] = outputs[layer].T @ slope
+            np.multiply(penalty, self.weights[layer], out=into.weights[layer])
+            into.weights[layer] += outputs[layer].T @ slope
             into.biases[layer][...] = slope.sum(axis=0)
             if layer:  # a unit that was off or dropped passes nothing back
                 slope = (slope / keep) @ self.weights[layer].T
@@ -94,18 +97,22 @@ class MultilayerPerceptron(Classifier):
         network, slope_layers = Network.view(parameters, widths), Network.view(slopes, widths)
         keep, rows = 1 - self.dropout, len(targets)
         penalty = min(20 / rows, 0.01) if self.penalty is None else self.penalty
+        usual_size = int(np.clip(rows // 30, 32, 1024 if rows > 200_000 else 512))
+        batch_size = min(self.batch_size or usual_size, rows)
+        # Each batch reads a random window of these, which is far cheaper than drawing anew.
+        draws = rng.random(2 * batch_size * max(self.layers, default=0) + 4096, np.float32)
+        survivors = (draws < keep) / np.float32(keep)
+
+        def mask(size: int, width: int) -> np.ndarray:
+            start = rng.integers(len(survivors) - size * width)
+            return survivors[start : start + size * width].reshape(size, width)
 
         def gradient(batch: Matrix, batch_targets: np.ndarray) -> np.ndarray:
             size = len(batch_targets)
-            masks = [
-                (rng.random((size, width), np.float32) < keep) / np.float32(keep)
-                for width in (self.layers if self.dropout else ())
-            ]
+            masks = [mask(size, width) for width in self.layers if self.dropout]
             outputs = network.forward(batch, masks)
             slope, _ = cross_entropy_derivatives(outputs[-1], batch_targets)
-            network.backward(outputs, slope / size, keep, into=slope_layers)
-            for layer_slope, weights in zip(slope_layers.weights, network.weights, strict=True):
-                layer_slope += penalty * weights
+            network.backward(outputs, slope / size, keep, penalty, into=slope_layers)
             return slopes
 
         epochs = descend(
@@ -115,8 +122,7 @@ class MultilayerPerceptron(Classifier):
             targets,
             rule=self.solver,
             rate=self.learning_rate or _DEFAULT_RATES.get(self.solver, 0.0),
-            batch_size=self.batch_size
-            or int(np.clip(rows // 30, 32, 1024 if rows > 200_000 else 512)),
+            batch_size=batch_size,
             rng=rng,
         )
         measured, best, least, last_improvement = [], parameters, np.inf, 0

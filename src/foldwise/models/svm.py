@@ -7,6 +7,7 @@ probabilities through a logistic regression (Platt scaling), fitted on rows that
 did not train on, because the margins of training rows are too confident.
 """
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,7 +15,14 @@ import numpy as np
 
 from foldwise.models.base import Fit, Rows
 from foldwise.models.inner_split import deal
-from foldwise.models.linear import DescendingClassifier, LinearScorer
+from foldwise.models.linear import (
+    RATES,
+    DescendingClassifier,
+    LinearScorer,
+    Pace,
+    linear_scores,
+    measured_fits,
+)
 from foldwise.models.logistic import LogisticProblem
 from foldwise.models.losses import hinge
 from foldwise.models.matrices import Matrix
@@ -23,7 +31,7 @@ from foldwise.models.matrices import Matrix
 @dataclass(eq=False, kw_only=True)
 class LinearSVM(DescendingClassifier):
     tuned = "C"
-    _ROW_VISITS = 600_000
+    pace = Pace(400_000, 12, 30, 48, RATES | {"adagrad": 0.3})
 
     C: float = 1.0
 
@@ -32,11 +40,11 @@ class LinearSVM(DescendingClassifier):
     ) -> Iterator[Fit]:
         penalties = [1 / (C * len(targets)) for C in values]
         held = deal(targets, 4, np.random.default_rng(self.seed)) == 0
-        trials = self._descend(hinge, X[~held], targets[~held], penalties, None)
-        machines = self._descend(hinge, X, targets, penalties, watched)
-        held_X = X[held]
-        for trial, machine in zip(trials, machines, strict=True):
-            platt = _calibration(trial.scorer.scores(held_X), targets[held])
+        (trial,) = deque(self._descend(hinge, X[~held], targets[~held], penalties), maxlen=1)
+        margins = linear_scores(X[held], trial).astype(float)
+        epochs = self._descend(hinge, X, targets, penalties)
+        for index, machine in enumerate(measured_fits(hinge, epochs, (X, targets), watched)):
+            platt = _calibration(margins[:, index].copy(), targets[held])
             margin = vars(machine.scorer)
             calibrated = LinearScorer(
                 margin["weights"] @ platt.weights, platt.scores(margin["intercept"])

@@ -81,7 +81,7 @@ class Validated:
     """A cross-validated model, at the value on its path with the least out-of-fold log loss.
 
     `training` and `validation` are (values, 2): log loss and metric. `members` predict new rows:
-    one refitted on all rows, or the folds' own.
+    one refitted on all rows, or the folds' own. `history` is the first fold's.
     """
 
     recipe: Recipe
@@ -91,7 +91,7 @@ class Validated:
     oof: np.ndarray
     members: list[Member]
     refitted: bool
-    histories: list[dict[str, list[float]]]
+    history: dict[str, list[float]]
     fold_seconds: list[float]
     seconds: float
 
@@ -142,7 +142,7 @@ def train(study: Study, recipe: Recipe, split: Split, index: int = 0) -> Trained
     """Fit features and models on a split's training rows, and predict its validation rows."""
     started = time.perf_counter()
     y, held = study.y[split.training], study.table.take(split.validation)
-    watched = (held, study.y[split.validation]) if len(held) else None
+    watched = (held, study.y[split.validation]) if index == 0 else None
     seed = study.settings.seed * 1009 + index
     pilots = study.pilots.setdefault((split, seed), [])
     fold = Fold(study.table.take(split.training), y, study.settings, seed, watched, pilots)
@@ -183,7 +183,7 @@ def _choose(study: Study, recipe: Recipe, jobs: list[Trained]) -> Validated:
         oof=oof(best),
         members=[job.members[best] for job in refit or folds],
         refitted=bool(refit),
-        histories=[fold.histories[best] for fold in folds],
+        history=folds[0].histories[best],
         fold_seconds=[fold.seconds for fold in folds],
         seconds=sum(job.seconds for job in jobs),
     )

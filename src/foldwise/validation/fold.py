@@ -34,7 +34,7 @@ class Pilot:
 
     encoder: Encoder
     variances: np.ndarray
-    rows: np.ndarray
+    rows: np.ndarray | slice
     derivatives: tuple[np.ndarray, np.ndarray]
     strength: np.ndarray
 
@@ -109,11 +109,13 @@ class Fold:
             if not len(encoder.scale):
                 return None
             classes, y = np.unique(self.y, return_inverse=True)
-            rows = np.sort(np.random.default_rng(self.seed).permutation(len(y))[:_PILOT_ROWS])
+            rows: np.ndarray | slice = slice(None)
+            if len(y) > _PILOT_ROWS:
+                rows = np.sort(np.random.default_rng(self.seed).permutation(len(y))[:_PILOT_ROWS])
             X = encoder.transform(self.table.take(rows), np.float32)
             problem = LogisticProblem(X, targets_of(y[rows], len(classes)))
             variances = prior_variances(problem, *blocks_and_kinds(encoder))
-            squares = problem.X.squares(np.ones((len(rows), 1)))
+            squares = problem.X.squares(np.ones((X.shape[0], 1)))
             strength = (squares * problem.parameters[:-1] ** 2).sum(axis=1)
             self.pilots.append(Pilot(encoder, variances, rows, problem.derivatives(), strength))
         return self.pilots[0]
