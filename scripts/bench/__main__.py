@@ -16,8 +16,11 @@ SECTIONS = [
     "quality",
     "classics",
     "models",
+    "features",
     "reading",
+    "report",
     "leaderboard",
+    "commands",
     "runs",
 ]
 

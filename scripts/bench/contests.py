@@ -9,6 +9,8 @@ from foldwise.contest.config import resolve_settings
 from foldwise.contest.load import load_contest
 from foldwise.validation.folds import holdout_rows
 
+from . import generated
+
 CENSUS = Path("data/census")
 
 # A folder's name, and the options that it needs.
@@ -29,6 +31,13 @@ PUBLIC = {
 def load(folder, **options):
     needed = PUBLIC.get(folder.name, {}) if isinstance(folder, Path) else {}
     return load_contest(folder, resolve_settings(folder, needed | options))
+
+
+def every_shape():
+    """Yield (name, contest) for census and each generated input."""
+    yield "census", load(CENSUS)
+    for name in generated.SHAPES:
+        yield name, load(generated.frame(name))
 
 
 def held_out(folder):

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 FOLDWISE = Path(sys.executable).with_name("foldwise")
 CORES = 2
+LONG = 8.0  # seconds; such a call is timed once
 
 # A small parent, because a child starts out with its parent's peak memory.
 _MEASURE = """
@@ -22,10 +23,13 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-def timed(work, budget=2.0):
-    """The least seconds of up to five calls, as many as start within `budget`, and the result."""
+def timed(work, budget=2.0, most=5):
+    """The least seconds of up to `most` calls, as many as start within `budget`, and the result.
+
+    A first call also pays for fresh memory, so only a long one stands alone.
+    """
     times = []
-    while len(times) < 5 and (not times or sum(times) < budget):
+    while len(times) < most and sum(times) < (budget if len(times) > 1 else max(budget, LONG)):
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)

@@ -8,6 +8,7 @@ from scipy import sparse
 from toy_contests import toy_table
 
 from foldwise.contest.table import UNSEEN
+from foldwise.features import access
 from foldwise.features import encoder as encoder_module
 from foldwise.features.encoder import Encoder
 from foldwise.features.plain import fit_plain
@@ -54,6 +55,8 @@ def test_storage_and_blocks_of_rows_change_no_value(fit, monkeypatch):
     encoder = fit(table, y)
     expected = replace(encoder, dense=True).transform(table)
     monkeypatch.setattr(encoder_module, "_BLOCK_ROWS", 50)
+    monkeypatch.setattr(access, "_SLAB_CELLS", 1)
+    assert fit(table, y).scale.tolist() == encoder.scale.tolist()
     for is_dense in (True, False):
         assert (dense(replace(encoder, dense=is_dense).transform(table)) == expected).all()
     stored = replace(encoder, dense=False).transform(table)

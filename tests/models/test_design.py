@@ -16,6 +16,16 @@ def design(request):
     return Design(request.param(X.copy()))
 
 
+@pytest.mark.parametrize("outputs", [1, 3])
+@pytest.mark.parametrize("fill", [0.005, 0.05, 0.15, 0.5])
+def test_products_match_the_dense_matrix_however_it_is_filled(fill, outputs):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 300)) * (rng.random((400, 300)) < fill * rng.uniform(0.5, 1.5, 300))
+    design, W, R = Design(sparse.csr_array(X)), X[:outputs].T, X[:, :outputs].T
+    assert design @ W == pytest.approx(X @ W)
+    assert R @ design == pytest.approx(R @ X)
+
+
 def test_products_match_the_dense_matrix(design):
     W, R = X[:3].T, X[:, :3].T
     assert design @ W == pytest.approx(X @ W)
@@ -29,6 +39,12 @@ def test_scatter_is_the_weighted_covariance_and_leaves_the_matrix_alone(design, 
     centred = (X - mean)[:, design.order[:count]]
     assert Scatter(design, count).weighted(WEIGHTS) == pytest.approx(centred.T * WEIGHTS @ centred)
     assert design @ np.eye(100) == pytest.approx(X)
+
+
+def test_a_sampled_scatter_is_that_of_its_rows_scaled_to_all(design):
+    rows, weights = X[::4][:, design.order], 4 * WEIGHTS[::4]
+    centred = rows - np.average(rows, axis=0, weights=weights)
+    assert Scatter(design, 100, 4).weighted(WEIGHTS) == pytest.approx(centred.T * weights @ centred)
 
 
 def test_curvature_inverts_the_hessian_of_a_narrow_problem(design):

@@ -20,12 +20,14 @@ def test_backpropagation_matches_finite_differences(classes, keep, store):
     masks = [(rng.random((15, width)) < keep) / keep for width in widths[1:-1]]
 
     def loss(flat):
-        return cross_entropy(Network.view(flat, widths).forward(X, masks)[-1], targets)[0].sum()
+        network = Network.view(flat, widths)
+        squares = sum((weights**2).sum() for weights in network.weights)
+        return cross_entropy(network.forward(X, masks)[-1], targets)[0].sum() + 0.3 / 2 * squares
 
     network, gradient = Network.view(point, widths), np.empty_like(point)
     outputs = network.forward(X, masks)
     slope = cross_entropy(outputs[-1], targets)[1]
-    network.backward(outputs, slope, keep, 0.0, into=Network.view(gradient, widths))
+    network.backward(outputs, slope, keep, 0.3, into=Network.view(gradient, widths))
     assert gradient == pytest.approx(finite_differences(loss, point), abs=1e-6)
 
 

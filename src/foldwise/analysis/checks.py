@@ -8,7 +8,7 @@ from scipy import sparse
 from foldwise.analysis.samples import affordable_rows, sample
 from foldwise.contest.sheet import listed
 from foldwise.contest.table import UNSEEN, Table
-from foldwise.features.access import commonest, level_counts
+from foldwise.features.access import commonest, level_counts, slabs
 from foldwise.models.matrices import dense
 from foldwise.validation.crossval import Study
 
@@ -19,7 +19,6 @@ _FEWEST_ROWS = 30
 _SAMPLED_CELLS = 1_000_000
 _SPARSE_COLUMNS = 1000
 _NOTABLE_SHARE = 0.02
-_BLOCK_CELLS = 1_000_000
 
 
 def check(status: str, text: str, **figures: Any) -> Check:
@@ -43,7 +42,7 @@ def column_strengths(study: Study) -> np.ndarray:
     if not isinstance(table.numbers, np.ndarray):
         numbers = commonest(np.bincount(table.numbers.indices), 1, _SPARSE_COLUMNS)
     values = np.vstack([dense(table.numbers[:, numbers]).T, table.codes.T])
-    in_order = y[np.argsort(values, axis=1, kind="stable")]
+    in_order = y[np.argsort(values, axis=1)]
     agreement = np.mean(in_order[:, 1:] == in_order[:, :-1], axis=1)
     chance = np.sum((np.bincount(y) / len(y)) ** 2)
     strengths = np.zeros(width + table.codes.shape[1])
@@ -127,20 +126,19 @@ def _row_keys(table: Table) -> np.ndarray:
     width = table.numbers.shape[1]
     rng = np.random.default_rng(0)
     odd = rng.integers(2**63, size=width + table.codes.shape[1], dtype=np.uint64) * 2 + 1
-    step, keys = affordable_rows(table, _BLOCK_CELLS, _BLOCK_CELLS), []
-    for start in range(0, len(table), step):
-        block = table.take(slice(start, start + step))
-        numbers = block.numbers
-        if isinstance(numbers, np.ndarray):
-            bits = _bits(numbers)
-        else:
-            bits = sparse.csr_array(
-                (_bits(numbers.data), numbers.indices, numbers.indptr), numbers.shape
-            )
-        keys.append(bits @ odd[:width] + block.codes.astype(np.uint64) @ odd[width:])
-    return np.concatenate(keys)
+    numbers, keys = table.numbers, np.zeros(len(table), np.uint64)
+    if isinstance(numbers, np.ndarray):
+        for slab in slabs(*numbers.shape):
+            keys += np.einsum("ij,j->i", _bits(numbers[:, slab]), odd[:width][slab])
+    else:
+        bits = _bits(numbers.data), numbers.indices, numbers.indptr
+        keys += sparse.csr_array(bits, numbers.shape) @ odd[:width]
+    for codes, factor in zip(table.codes.T, odd[width:], strict=True):
+        keys += codes.astype(np.uint64) * factor
+    return keys
 
 
 def _bits(values: np.ndarray) -> np.ndarray:
     bits = np.add(values, 0.0, dtype=np.float64).view(np.uint64)  # adding 0 turns -0 into 0
-    return bits ^ (bits >> 32)  # round numbers differ in their high bits only
+    bits ^= bits >> 32  # round numbers differ in their high bits only
+    return bits

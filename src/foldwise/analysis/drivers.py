@@ -48,21 +48,26 @@ def by_weights(study: Study, model: Validated, classes: list[str]) -> dict[str, 
         weights = weights - weights.mean(axis=1, keepdims=True)
     most = affordable_rows(study.table, _SAMPLED_CELLS // weights.shape[1], _SAMPLED_ROWS)
     table = study.table.take(sample(len(study.y), most, seed))
-    X = sparse.csc_array(member.inputs.transform(table))
+    X = member.inputs.transform(table)
+    X = X if isinstance(X, np.ndarray) else X.tocsc()
     source, names = pd.factorize(np.array(member.inputs.sources(table.columns), object))
 
-    variance = np.zeros(len(names))
-    for own in weights.T:
-        added = X @ sparse.csc_array((own, (np.arange(len(own)), source)))
-        variance += added.power(2).mean(axis=0) - added.mean(axis=0) ** 2
+    def added_by(column: int) -> np.ndarray:
+        features = np.flatnonzero(source == column)
+        return X[:, features] @ weights[features]
+
+    # Features that are their column's only one are done all at once, as there may be thousands.
+    alone = ((X**2).mean(axis=0) - X.mean(axis=0) ** 2) * (weights**2).sum(axis=1)
+    variance = np.bincount(source, alone)
+    for column in np.flatnonzero(np.bincount(source) > 1).tolist():
+        variance[column] = added_by(column).var(axis=0).sum()
     columns = _ranked(pd.Series(np.sqrt(np.maximum(variance, 0)), names))
 
     known = [name for name, rows in zip(classes, member.class_counts, strict=True) if rows]
     levels = []
     for name in (column["name"] for column in columns):
         if cells := _cells(table, name):
-            features = np.flatnonzero(source == np.argmax(names == name))
-            effects = _effects(table, cells, X[:, features] @ weights[features], known)
+            effects = _effects(table, cells, added_by(int(np.argmax(names == name))), known)
             levels += _weightiest(effects, _LEVELS_A_COLUMN)
     levels = sorted(_weightiest(levels, _SHOWN_LEVELS), key=lambda level: -level["effect"])
     return {"columns": columns, "levels": levels}

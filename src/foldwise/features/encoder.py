@@ -16,6 +16,7 @@ from foldwise.features.terms import Numbers, Part, Term, sources
 _BLOCK_ROWS = 32_768
 _DENSE_ABOVE = 0.17
 _SMALL_CELLS = 200_000
+_SAMPLED_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -31,20 +32,18 @@ class Encoder:
     @classmethod
     def of(cls, terms: list[Term], scale: np.ndarray, table: Table) -> Self:
         """Sparse, unless the matrix of `table` is tiny or well filled."""
-        sample = cls(terms, scale).transform(table.take(slice(None, None, len(table) // 200 + 1)))
-        filled = sample.size / max(sample.shape[0] * len(scale), 1)
-        return cls(terms, scale, filled > _DENSE_ABOVE or len(table) * len(scale) < _SMALL_CELLS)
+        if len(table) * len(scale) < _SMALL_CELLS:
+            return cls(terms, scale, True)
+        sample = by_column(table.take(slice(None, None, len(table) // _SAMPLED_ROWS + 1)))
+        filled = sum(len(rows) for term in terms for rows, _, _ in term.entries(sample))
+        return cls(terms, scale, filled > _DENSE_ABOVE * len(sample) * len(scale))
 
     def transform(self, table: Table, dtype: type = np.float64) -> np.ndarray | sparse.csr_array:
-        step = max(_BLOCK_ROWS * 64 // max(len(self.scale), 64), 1) if self.dense else _BLOCK_ROWS
-        blocks = [slice(start, start + step) for start in range(0, max(len(table), 1), step)]
-        if not self.dense:
-            parts = [self._sparse(by_column(table.take(rows)), dtype) for rows in blocks]
-            return parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csr")
-        matrix: np.ndarray = np.zeros((len(table), len(self.scale)), dtype)
-        for rows in blocks:
-            self._fill(table.take(rows), matrix[rows])
-        return matrix
+        if self.dense:
+            return self._dense(table, dtype)
+        blocks = (slice(row, row + _BLOCK_ROWS) for row in range(0, len(table) or 1, _BLOCK_ROWS))
+        parts = [self._sparse(by_column(table.take(rows)), dtype) for rows in blocks]
+        return parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csr")
 
     def narrowed(self, kept: np.ndarray) -> Self:
         """The encoder of these columns only; they are given in order."""
@@ -80,14 +79,16 @@ class Encoder:
         cells.has_canonical_format = True  # no cell repeats, and each row's are in order
         return cells.tocsr()
 
-    def _fill(self, table: Table, matrix: np.ndarray) -> None:
+    def _dense(self, table: Table, dtype: type) -> np.ndarray:
+        matrix: np.ndarray = np.zeros((len(table), len(self.scale)), dtype, order="F")
+        table = by_column(table)
         for start, term in self._placed_terms():
             own = slice(start, start + term.width)
             part, scale = matrix[:, own], self.scale[own]
             if isinstance(term, Numbers) and isinstance(table.numbers, np.ndarray):
                 for slab, block in term.blocks(table.numbers):
-                    block *= scale[slab]
-                    part[:, slab] = block
+                    np.multiply(block, scale[slab], out=part[:, slab])
             else:
                 for rows, columns, values in term.entries(table):
                     part[rows, columns] = values * scale[columns]
+        return matrix

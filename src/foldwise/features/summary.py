@@ -53,11 +53,12 @@ def _of_dense(X: np.ndarray) -> np.ndarray:
     unit = _unit(low, high)
     blank, centred = np.isnan(X), X * (1 / unit)
     blanks = _counts(blank)
-    np.copyto(centred, 0, where=blank)
+    where = blank if blanks.any() else slice(0)
+    centred[where] = 0
     mean = centred.sum(axis=0) / np.maximum(len(X) - blanks, 1)
     centred -= mean
-    np.copyto(centred, 0, where=blank)
-    deviation = np.sqrt(np.vecdot(centred, centred, axis=0) / len(X))
+    centred[where] = 0
+    deviation = np.sqrt(np.vecdot(centred.T, centred.T) / len(X))
     shift = mean * unit
     for end in (low, high):
         shift = np.where(2 * _counts(np.equal(X, end)) > len(X), end, shift)
@@ -65,8 +66,8 @@ def _of_dense(X: np.ndarray) -> np.ndarray:
 
 
 def _counts(flags: np.ndarray) -> np.ndarray:
-    """By column; several times quicker than a sum, which widens every flag to an integer."""
-    return np.fromiter(map(np.count_nonzero, flags.T), int, flags.shape[1])
+    """By column, eight flags at a time."""
+    return np.bitwise_count(np.packbits(flags.T, axis=1)).sum(axis=1, dtype=int)
 
 
 def _unit(low: np.ndarray, high: np.ndarray) -> np.ndarray:

@@ -42,15 +42,17 @@ class Numbers:
             yield part.row, part.col, self._prepared(part.data, part.col)
             return
         for slab, block in self.blocks(table.numbers):
-            for column, values in enumerate(block.T, slab.start):
-                rows = np.flatnonzero(values != 0)
-                yield rows, column, values.take(rows)
+            values = block.ravel(order="F")
+            cells = np.flatnonzero(values != 0)
+            columns = cells // max(len(block), 1)
+            yield cells - columns * len(block), columns + slab.start, values.take(cells)
 
     def names(self, columns: Columns) -> list[str]:
         return [columns.numbers[column] for column in self.columns]
 
     def _prepared(self, values: np.ndarray, place: np.ndarray | slice) -> np.ndarray:
-        np.copyto(values, self.fill[place], where=np.isnan(values))
+        if (blank := np.isnan(values)).any():
+            np.copyto(values, self.fill[place], where=blank)
         np.clip(values, self.low[place], self.high[place], out=values)
         values -= self.shift[place]
         return values

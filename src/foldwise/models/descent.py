@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from foldwise.cancellation import checkpoint
-from foldwise.models.matrices import Matrix
+from foldwise.models.matrices import Matrix, by_row
 
 Rule = Callable[[np.ndarray, int], np.ndarray]
 """Turns the gradient at step t = 1, 2, ... into a step. It may overwrite the gradient."""
@@ -85,7 +85,7 @@ def descend(
     """
     if rule not in RULES:
         raise ValueError(f"Unknown solver {rule!r}; descent has {', '.join(RULES)}")
-    step = RULES[rule](rate, parameters)
+    X, step = by_row(X), RULES[rule](rate, parameters)
     average = parameters.copy()
     t = averaged = 0
     while True:

@@ -22,6 +22,11 @@ def dense(X: Matrix) -> np.ndarray:
     return X if isinstance(X, np.ndarray) else X.toarray()
 
 
+def by_row(X: Matrix) -> Matrix:
+    """Stored so that picking rows is quick."""
+    return np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X
+
+
 def times(X: Matrix | Design, W: np.ndarray) -> np.ndarray:
     """X W, multiplied in X's precision so that X is never copied."""
     return (X @ W.astype(X.dtype, copy=False)).astype(W.dtype, copy=False)

@@ -15,7 +15,7 @@ from foldwise.models.losses import (
     loss_and_accuracy,
     prior_scores,
 )
-from foldwise.models.matrices import Matrix
+from foldwise.models.matrices import Matrix, by_row
 
 _DEFAULT_RATES = {"sgd": 1.0, "momentum": 0.05, "adagrad": 0.02, "adam": 0.004}
 _MEASURED_ROWS = 500
@@ -83,7 +83,7 @@ class MultilayerPerceptron(Classifier):
 
     def _fit(self, X: Matrix, targets: np.ndarray, watched: Rows | None) -> Fit:
         rng = np.random.default_rng(self.seed)
-        X = X.astype(np.float32, copy=False)
+        X = by_row(X.astype(np.float32, copy=False))
         held = deal(targets, 10, rng) == 0
         stopping = X[held], targets[held]
         if self.patience:

@@ -25,7 +25,7 @@ from foldwise.models.linear import (
 )
 from foldwise.models.logistic import LogisticProblem
 from foldwise.models.losses import hinge
-from foldwise.models.matrices import Matrix
+from foldwise.models.matrices import Matrix, by_row
 
 
 @dataclass(eq=False, kw_only=True)
@@ -38,7 +38,7 @@ class LinearSVM(DescendingClassifier):
     def _path(
         self, X: Matrix, targets: np.ndarray, values: Sequence[float], watched: Rows | None
     ) -> Iterator[Fit]:
-        penalties = [1 / (C * len(targets)) for C in values]
+        X, penalties = by_row(X), [1 / (C * len(targets)) for C in values]
         held = deal(targets, 4, np.random.default_rng(self.seed)) == 0
         (trial,) = deque(self._descend(hinge, X[~held], targets[~held], penalties), maxlen=1)
         margins = linear_scores(X[held], trial).astype(float)

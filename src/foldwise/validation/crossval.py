@@ -22,6 +22,7 @@ from foldwise.validation.recipes import Recipe
 
 LOG_LOSS = METRICS["logloss"]
 _MEASURED_TRAINING_ROWS = 5000
+_WATCHED_ROWS = 12_000
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,10 @@ def train(study: Study, recipe: Recipe, split: Split, index: int = 0) -> Trained
     """Fit features and models on a split's training rows, and predict its validation rows."""
     started = time.perf_counter()
     y, held = study.y[split.training], study.table.take(split.validation)
-    watched = (held, study.y[split.validation]) if index == 0 else None
+    watched = None
+    if index == 0:  # the report draws this fold's curves
+        some = _thinned(len(held), _WATCHED_ROWS)
+        watched = held.take(some), study.y[split.validation[some]]
     seed = study.settings.seed * 1009 + index
     pilots = study.pilots.setdefault((split, seed), [])
     fold = Fold(study.table.take(split.training), y, study.settings, seed, watched, pilots)
@@ -158,12 +162,16 @@ def train(study: Study, recipe: Recipe, split: Split, index: int = 0) -> Trained
     members = [Member(inputs, fit.scorer if fit else None, class_counts) for fit in fits]
     training, predictions = [], []
     if len(held):
-        sample = slice(None, None, -(-len(y) // _MEASURED_TRAINING_ROWS))
+        sample = _thinned(len(y), _MEASURED_TRAINING_ROWS)
         sample_X, held_X = X[sample], inputs.transform(held)
         training = [study.measure(y[sample], one.predict_matrix(sample_X)) for one in members]
         predictions = [one.predict_matrix(held_X) for one in members]
     histories = [fit.history if fit else {} for fit in fits]
     return Trained(members, histories, training, predictions, time.perf_counter() - started)
+
+
+def _thinned(rows: int, most: int) -> slice:
+    return slice(None, None, -(-rows // most))
 
 
 def _choose(study: Study, recipe: Recipe, jobs: list[Trained]) -> Validated:

@@ -50,6 +50,8 @@ def find_split(
         slope, curvature = unpack(total[output])
         own_worth += slope * slope / (curvature + rules.l2)
         total_curvature += curvature
+    if total_curvature < 2 * rules.min_curvature:
+        return -1, 0.0
     best_gain, best_slot, best_count, best_cut, best_curvature = 0.0, -1, 0, 0, 0.0
 
     for slot in range(len(categorical)):
@@ -138,16 +140,20 @@ def _best_cut(
     best, best_cut, best_curvature = 0.0, 0, 0.0
     for output in range(outputs):
         left[output] = 0
-    next_cut = unsigned(rules.offset % stride)
+    next_cut, moved = unsigned(rules.offset % stride), 0
     for place in range(unsigned(count - 1)):
         for output in range(outputs):
-            left[output] += histogram[order[place] * outputs + output]
+            sums = histogram[order[place] * outputs + output]
+            left[output] += sums
+            moved |= sums
         # The ends are always tried: missing values and amounts of 0 lie there.
         if place == next_cut:
             next_cut += unsigned(stride)
         elif 0 < place < count - 2:
             continue
-        worth = curvature = 0.0
+        if outputs > 1 and not moved:  # only empty bins since the last cut, so the same worth
+            continue
+        worth, curvature, moved = 0.0, 0.0, 0
         for output in range(outputs):
             g_left, h_left = unpack(left[output])
             g_right, h_right = unpack(total[output] - left[output])
