@@ -13,6 +13,8 @@ PEER = [sys.executable, Path(__file__).with_name("peer_script.py")]
 
 
 def rows(scratch):
+    # Untimed, as it may set up .venv and compile the trees.
+    command("make", "submit", f"OUT={scratch / 'out'}", "ARGS=--model trees")
     yield from _races("census", CENSUS, "train.csv.gz", "test_no_label.csv.gz", scratch / "out")
     for name, (count, *_) in generated.SHAPES.items():
         folder = generated.write(generated.frame(name), scratch / name, count // 2)
@@ -24,7 +26,7 @@ def _races(name, folder, train, test, out):
     columns = contest.train.columns
     width = len(columns.numbers) + len(columns.categories)
     settings = booster_settings(len(contest.y), width, len(contest.classes))
-    settings = json.dumps(settings | {"codes": columns.categories})
+    settings = json.dumps(settings | {"categories": columns.categories})
     repeats = 3 if len(contest.y) < 1000 else 1
 
     def seconds(*words, repeats=repeats):

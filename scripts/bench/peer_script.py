@@ -10,49 +10,54 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import lightgbm
 import numpy as np
 import pandas as pd
 
+sys.modules["sklearn"] = None  # LightGBM starts in half the time where that is not installed
+import lightgbm  # noqa: E402
+
+CORES = 2
+
 
 def submit(train, test, out, settings):
-    from sklearn.metrics import log_loss
-    from sklearn.model_selection import StratifiedKFold, train_test_split
-
     settings = json.loads(settings)
-    X = read(train).drop(columns="id")
-    y, _ = pd.factorize(X.pop(X.columns[-1]), sort=True)
-    X = X.astype(
-        dict.fromkeys([*X.select_dtypes(exclude="number"), *settings.pop("codes")], "category")
-    )
+    X = pd.read_csv(train, engine="pyarrow").drop(columns="id")
+    y, classes = pd.factorize(X.pop(X.columns[-1]), sort=True)
+    categories = dict.fromkeys(settings.pop("categories"), "category")
+    X = X.astype(categories)
+    many = {"objective": "multiclass", "num_class": len(classes)}
+    settings |= many if len(classes) > 2 else {"objective": "binary"}
+    settings |= {"verbose": -1, "cat_smooth": 50}
+    data = lightgbm.Dataset(X, y, params=settings | {"n_jobs": CORES}).construct()
+    part = np.random.default_rng(0).permutation(len(y)) % 50
 
-    def fit(split):
-        inner, rest = train_test_split(split[0], test_size=0.1, random_state=0)
-        model = lightgbm.LGBMClassifier(verbose=-1, cat_smooth=50, **settings)
-        model.fit(X.iloc[inner], y[inner], eval_set=[(X.iloc[rest], y[rest])])
-        return model, log_loss(y[split[1]], model.predict_proba(X.iloc[split[1]]))
+    def fit(fold):
+        held = part % 5 == fold
+        inner, rest = (np.flatnonzero(~held & side) for side in (part >= 5, part < 5))
+        model = lightgbm.train(settings, data.subset(inner), valid_sets=[data.subset(rest)])
+        stated = probabilities(model, X[held])
+        return model, -np.log(stated[np.arange(len(stated)), y[held]]).mean()
 
-    with ThreadPoolExecutor(2) as pool:
-        folds = StratifiedKFold(5, shuffle=True, random_state=0).split(y, y)
-        models, losses = zip(*pool.map(fit, folds), strict=True)
-    kinds = X.select_dtypes("category").dtypes.to_dict()
-    Path(out, "peer.pickle").write_bytes(pickle.dumps((models, kinds)))
+    with ThreadPoolExecutor(CORES) as pool:
+        models, losses = zip(*pool.map(fit, range(5)), strict=True)
+    Path(out, "peer.pickle").write_bytes(pickle.dumps((models, categories)))
     Path(out, "peer.json").write_text(json.dumps(np.mean(losses)))
-    write_entry(models, kinds, test, out)
+    write_entry(models, categories, test, out)
 
 
 def predict(test, out):
     write_entry(*pickle.loads(Path(out, "peer.pickle").read_bytes()), test, out)
 
 
-def read(path):
-    return pd.read_csv(path, engine="pyarrow")
+def probabilities(model, X):
+    stated = model.predict(X, num_threads=1)
+    return stated if stated.ndim == 2 else np.column_stack([1 - stated, stated])
 
 
-def write_entry(models, kinds, test, out):
-    X = read(test).set_index("id").astype(kinds)
-    with ThreadPoolExecutor(2) as pool:
-        mean = np.mean([*pool.map(lambda model: model.predict_proba(X), models)], axis=0)
+def write_entry(models, categories, test, out):
+    X = pd.read_csv(test, engine="pyarrow").set_index("id").astype(categories)
+    with ThreadPoolExecutor(CORES) as pool:
+        mean = np.mean([*pool.map(lambda model: probabilities(model, X), models)], axis=0)
     pd.Series(mean.argmax(axis=1), X.index, name="label").to_csv(Path(out, "peer.csv"))
 
 
