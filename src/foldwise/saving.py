@@ -50,9 +50,11 @@ def save(stream: BinaryIO, model: Any) -> None:
     arrays: dict[str, np.ndarray] = {}
     document = json.dumps({"format": FORMAT, "model": _flatten(model, arrays)})
     arrays["document"] = np.frombuffer(document.encode(), np.uint8)
-    # np.savez_compressed, but at the quickest level.
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    # np.savez_compressed, but at the quickest level, and not for floats, which hardly shrink.
+    with zipfile.ZipFile(stream, "w", compresslevel=1) as archive:
         for name, array in arrays.items():
+            is_floats = array.dtype.kind == "f"
+            archive.compression = zipfile.ZIP_STORED if is_floats else zipfile.ZIP_DEFLATED
             with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
                 np.save(entry, array, allow_pickle=False)
 
