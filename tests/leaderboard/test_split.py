@@ -96,7 +96,7 @@ def test_other_formats_keep_their_numbers_and_labels(tmp_path, row, options):
     solution = pd.read_csv(tmp_path / "out/solution.csv", dtype={"id": str})
     assert (contest.train.numbers.sum(axis=1) % 2 == contest.y + 0.5).all()
     assert (contest.test.numbers.sum(axis=1) % 2 == solution["label"] + 0.5).all()
-    assert list(contest.test_ids) == list(solution["id"])
+    assert contest.test_ids.tolist() == list(solution["id"])
 
 
 def test_entries_spell_labels_as_the_solution_does(tmp_path):

@@ -1,22 +1,24 @@
 """Reading a test file by a schema, whole or a bounded number of rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from foldwise.contest.column import Column
 from foldwise.contest.encode import encode, match_columns
-from foldwise.contest.ids import counted_ids, read_ids
+from foldwise.contest.ids import counted_ids, id_places, read_ids
 from foldwise.contest.schema import Schema
-from foldwise.contest.sheet import Reader, Sheet, listed
+from foldwise.contest.sheet import Reader, Sheet, is_text, listed
 from foldwise.contest.table import Table
 from foldwise.contest.text import open_table
+from foldwise.contest.threads import started
 from foldwise.errors import InputError
 
-Chunk = tuple[np.ndarray, Table]
+Chunk = tuple[pa.Array, Table]
 
 
 def read_test_chunks(
@@ -37,16 +39,31 @@ def read_test_chunks(
         yield _join(waiting)
 
 
-def read_test(reader: Reader, schema: Schema) -> Chunk:
-    """The whole file at once."""
-    matched, id_place, text = _places(reader, schema)
-    sheet = reader.read(text)
-    table = _table(sheet, schema, matched)
-    _check_rows(reader, schema, id_place, len(sheet))
-    return _ids(sheet, schema, id_place), table
+def start_test(reader: Reader, bare: Schema, train: Sheet) -> Callable[[Schema], Chunk]:
+    """Parse the whole file while the schema is inferred. Call the result with that schema."""
+    words = {int(field.name) for field in train.table.schema if is_text(field.type)}
+    words -= set(id_places(train.reader))  # those are text whatever they hold
+
+    def parse() -> Sheet:
+        matched = match_columns(bare.names, bare.target, bare.header, reader)
+        places = {*map(matched.get, words), _id_place(reader, bare, matched)}
+        return reader.read({place for place in places if place is not None})
+
+    parsed = started(parse)
+
+    def finish(schema: Schema) -> Chunk:
+        matched, id_place, text = _places(reader, schema)
+        sheet = parsed()
+        if not all(is_text(sheet.cells(place).type) for place in text):  # numbers that are codes
+            sheet = reader.read(text)
+        table = _table(sheet, schema, matched)
+        _check_rows(reader, schema, id_place, len(sheet))
+        return _ids(sheet, schema, id_place), table
+
+    return finish
 
 
-def read_test_ids(reader: Reader, schema: Schema) -> np.ndarray:
+def read_test_ids(reader: Reader, schema: Schema) -> pa.Array:
     _, id_place, _ = _places(reader, schema)
     sheet = reader.read([id_place or 0], only=[id_place or 0])
     _check_rows(reader, schema, id_place, len(sheet))
@@ -102,7 +119,7 @@ def _id_place(reader: Reader, schema: Schema, matched: dict[int, int]) -> int | 
     return place
 
 
-def _ids(sheet: Sheet, schema: Schema, place: int | None) -> np.ndarray:
+def _ids(sheet: Sheet, schema: Schema, place: int | None) -> pa.Array:
     if place is not None:
         return read_ids(sheet, place)
     if not schema.sample_ids:
@@ -110,7 +127,7 @@ def _ids(sheet: Sheet, schema: Schema, place: int | None) -> np.ndarray:
     ids = schema.sample_ids[sheet.first : sheet.first + len(sheet)]
     if len(ids) < len(sheet):
         raise _other_rows(sheet.reader, schema)
-    return np.array(ids, object)
+    return pa.array(ids, pa.string())
 
 
 def _other_rows(reader: Reader, schema: Schema) -> InputError:
@@ -127,4 +144,4 @@ def _join(chunks: list[Chunk]) -> Chunk:
     parts = [table.numbers for table in tables]
     numbers = sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
     codes = np.concatenate([table.codes for table in tables])
-    return np.concatenate([ids for ids, _ in chunks]), Table(numbers, codes, tables[0].columns)
+    return pa.concat_arrays([ids for ids, _ in chunks]), Table(numbers, codes, tables[0].columns)

@@ -1,7 +1,6 @@
 """One column's cells as numbers, dates or text. The work is done once for each distinct value."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from foldwise.contest.numerals import (
     unclear_decimal,
 )
 from foldwise.contest.sheet import Sheet, as_strings, is_text
+from foldwise.contest.threads import unlocked_property
 from foldwise.errors import InputError
 
 _TRUTH = pa.array(["false", "true"])
@@ -36,16 +36,16 @@ class Column:
     def name(self) -> str:
         return self.sheet.names[self.place]
 
-    @cached_property
+    @unlocked_property
     def cells(self) -> pa.ChunkedArray:
         return self.sheet.cells(self.place)
 
-    @cached_property
+    @unlocked_property
     def is_text(self) -> bool:
         return is_text(self.cells.type)
 
-    @cached_property
-    def _distinct(self) -> tuple[pa.Array, np.ndarray, np.ndarray]:
+    @unlocked_property
+    def _distinct(self) -> tuple[pa.Array, np.ndarray, np.ndarray, bool]:
         coded = self.cells.dictionary_encode(null_encoding="encode").combine_chunks()
         values = pc.utf8_trim_whitespace(as_strings(coded.dictionary))
         rows = np.asarray(
@@ -57,7 +57,8 @@ class Column:
         if used[-1] or not used[:-1].all():
             values = pa.concat_arrays([values, pa.array([""])]).filter(used)
             rows = (np.cumsum(used) - 1)[rows]
-        return values, rows.astype(np.min_scalar_type(len(values))), counts[used]
+        rows = rows.astype(np.min_scalar_type(len(values)))
+        return values, rows, counts[used], values.equals(coded.dictionary)
 
     @property
     def values(self) -> pa.Array:
@@ -73,11 +74,20 @@ class Column:
     def counts(self) -> np.ndarray:
         return self._distinct[2]
 
-    @cached_property
+    @property
+    def is_tidy(self) -> bool:
+        """Whether `values` are the cells as written. If not, two of them may have become equal."""
+        return self._distinct[3]
+
+    def spread(self, by_value: np.ndarray, out: np.ndarray) -> None:
+        """Fill `out` with each row's entry of `by_value`."""
+        by_value.astype(out.dtype, copy=False).take(self.rows, out=out, mode="clip")  # unbuffered
+
+    @unlocked_property
     def blank(self) -> np.ndarray:
         return is_blank(self.values)
 
-    @cached_property
+    @unlocked_property
     def value_numbers(self) -> np.ndarray:
         """`values` as numbers, NaN where they are not."""
         return to_numbers(self.values, self.sheet.reader.decimal)
@@ -106,7 +116,7 @@ class Column:
             )
         return numbers
 
-    @cached_property
+    @unlocked_property
     def value_times(self) -> pd.DatetimeIndex:
         """`values` as dates, NaT where blank."""
         times, unread = to_times(self.values, self.day_first)

@@ -18,6 +18,7 @@ _DAY = (
     rf"|\d\d?[- ]{_MONTH}[- ]\d\d(\d\d)?|{_MONTH} \d\d?,? \d{{4}}"
 )
 DATE = rf"(?i)^(({_DAY})((t|,? ){_CLOCK})?|{_CLOCK})$"
+DATE_HINT = r"\d\D+\d"  # every date has this, and it is far quicker to compile
 
 _DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日"] + [
     form.replace("%b", month).replace("%Y", year)

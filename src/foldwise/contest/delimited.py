@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -17,13 +17,11 @@ from foldwise.contest import lines
 from foldwise.contest.layout import find_layout, records, starts_with_data
 from foldwise.contest.limits import check_limit
 from foldwise.contest.numerals import BLANKS, decimal_mark, is_ambiguous, unclear_decimal
-from foldwise.contest.sheet import CODED_TEXT, Reader, Sheet, is_text
+from foldwise.contest.sheet import CODED_TEXT, Part, Reader, Sheet, is_text
 from foldwise.contest.sources import File
-from foldwise.contest.threads import read_ahead
 from foldwise.errors import InputError
 
 Types = dict[str, pa.DataType]
-_BYTES_A_COLUMN = 1600  # in each part that Arrow parses, to outweigh its fixed cost
 _FRACTION = re.compile(r"-?[0-9]+\.[0-9]+$")
 
 
@@ -82,27 +80,27 @@ class DelimitedReader(Reader):
         )
         return f"line {next(islice(rows, row, None))}"
 
-    def blocks(self, text: Collection[int], only: Collection[int] = ()) -> Iterator[Sheet]:
+    def parts(self, text: Collection[int], only: Collection[int]) -> Iterator[Part]:
         types = self._evident_types() | {str(place): self._text_type(place) for place in text}
-        every = self._fields[: len(self.names)]
-        wanted = [str(place) for place in sorted(only)] or every
-        first, padded_quote = 0, f'{self._layout.separator} "'
-        for number, block in enumerate(read_ahead(self._body())):
-            if not block or block.isspace():
-                continue
-            has_quotes = '"' in block
-            keys = every if has_quotes else wanted  # an unclosed quote may be in any column
-            # Arrow would keep a quote that follows padding as part of the cell.
-            table = None
-            if not (has_quotes and padded_quote in block):
-                with suppress(pa.ArrowInvalid):
-                    table = self._typed(block, types, keys)
-            if table is None or _has_empty_rows(table):
-                table = self._typed(self._tidy(block, number), types, keys)
-            if has_quotes and _has_line_breaks(table):
-                self._check_quotes(block, number)
-            yield Sheet(self, table.select(wanted) if only else table, first)
-            first += len(table)
+        wanted = [str(place) for place in sorted(only)] or self._fields[: len(self.names)]
+        for number, block in enumerate(self._body()):
+            if block and not block.isspace():
+                yield partial(self._sheet, block, number, types, wanted)
+
+    def _sheet(self, block: str, number: int, types: Types, wanted: list[str]) -> Sheet:
+        has_quotes = '"' in block
+        # An unclosed quote may be in any column.
+        keys = self._fields[: len(self.names)] if has_quotes else wanted
+        # Arrow would keep a quote that follows padding as part of the cell.
+        table = None
+        if not (has_quotes and f'{self._layout.separator} "' in block):
+            with suppress(pa.ArrowInvalid):
+                table = self._typed(block, types, keys)
+        if table is None or _has_empty_rows(table):
+            table = self._typed(self._tidy(block, number), types, keys)
+        if has_quotes and _has_line_breaks(table):
+            self._check_quotes(block, number)
+        return Sheet(self, table if keys == wanted else table.select(wanted))
 
     def _evident_types(self) -> Types:
         """Fractions in an early row. Arrow infers them slowly, as it tries dates first."""
@@ -128,44 +126,43 @@ class DelimitedReader(Reader):
         start, _ = next(islice(blocks, block_number, None))
         return f"{self.name}, line {start + lines_down}"
 
-    def _typed(self, block: str, types: Types, keys: list[str]) -> pa.Table:
-        """Parse in the narrowest types that have fitted so far, widening `types` as needed."""
+    def _typed(self, block: str, shared: Types, keys: list[str]) -> pa.Table:
+        """Parse in the narrowest types that have fitted so far, widening `shared` as needed."""
+        types = shared.copy()  # other parts may change it meanwhile
         if unknown := [key for key in keys if key not in types]:
             start = block[: block.find("\n", lines.HEAD_SIZE) + 1 or None]
-            self._widen(types, block if '"' in start else start, unknown)
+            types |= self._wider(types, block if '"' in start else start, unknown)
+            shared |= types
         try:
             return self._parse(block, types, keys)
         except pa.ArrowInvalid:
-            self._widen(types, block, keys)
+            types |= self._wider(types, block, keys)
+            shared |= types
         try:
             return self._parse(block, types, keys)
         except pa.ArrowInvalid:  # Arrow infers that -0 fits a byte, but cannot put it there
             return self._parse(block, {key: self._text_type(int(key)) for key in keys}, keys)
 
-    def _widen(self, types: Types, block: str, keys: list[str]) -> None:
+    def _wider(self, types: Types, block: str, keys: list[str]) -> Types:
         block = block.replace("0x", "x").replace("0X", "x")  # or Arrow takes 0x1F for 31
-        table = self._parse(
-            block, {key: kind for key, kind in types.items() if is_text(kind)}, keys
-        )
+        text = {key: kind for key, kind in types.items() if is_text(kind)}
+        table = self._parse(block, text, keys)
+        wider = {}
         for key, cells in zip(table.column_names, table.columns, strict=True):
-            if key in types and is_text(types[key]):
-                continue
             if pa.types.is_null(cells.type) or _fits_a_byte(cells):
-                types.setdefault(key, pa.uint8())
+                wider[key] = types.get(key, pa.uint8())
             else:
                 is_number = pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)
-                types[key] = pa.float64() if is_number else self._text_type(int(key))
+                wider[key] = pa.float64() if is_number else self._text_type(int(key))
+        return wider
 
     def _parse(self, block: str, types: Types, keys: list[str]) -> pa.Table:
         data = (block if block.endswith("\n") else block + "\n").encode()
-        parts = max(len(data) // max(1 << 20, _BYTES_A_COLUMN * len(self.names)), 1)
         all_text = all(key in types and is_text(types[key]) for key in keys)
         return pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
-                column_names=self._fields,
-                block_size=len(data) // parts + 1,
-                use_threads=parts > 1 and pa.cpu_count() > 1,
+                column_names=self._fields, block_size=len(data) + 1, use_threads=False
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self._layout.separator, newlines_in_values='"' in block
@@ -220,11 +217,14 @@ def _fits_a_byte(cells: pa.ChunkedArray) -> bool:
 
 
 def _has_line_breaks(table: pa.Table) -> bool:
-    text = (cells.cast(pa.string()) for cells in table.itercolumns() if is_text(cells.type))
+    chunks = (chunk for cells in table.columns if is_text(cells.type) for chunk in cells.chunks)
+    text = (getattr(chunk, "dictionary", chunk) for chunk in chunks)
     return any(pc.any(pc.match_substring(cells, "\n")).as_py() for cells in text)
 
 
 def _has_empty_rows(table: pa.Table) -> bool:
+    if any(not (cells.null_count or is_text(cells.type)) for cells in table.itercolumns()):
+        return False
     empty = np.ones(len(table), bool)
     for cells in table.itercolumns():
         if is_text(cells.type):

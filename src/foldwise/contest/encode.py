@@ -1,6 +1,7 @@
 """Turning any file's rows into a table, by a schema."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -12,9 +13,8 @@ from foldwise.contest.schema import Recipe, Schema
 from foldwise.contest.sheet import Reader, Sheet, by_key, name_key
 from foldwise.contest.steps import number_step, text_step
 from foldwise.contest.table import Table
+from foldwise.contest.threads import for_columns
 from foldwise.errors import InputError
-
-_SLAB = 64  # columns written at once: one at a time would stride through the whole matrix
 
 
 def match_columns(
@@ -55,7 +55,7 @@ def match_columns(
 
 def encode(schema: Schema, sheet: Sheet, columns: Mapping[int, Column]) -> Table:
     """`columns` are the sheet's, keyed by their place in the training file."""
-    codes = np.empty((len(sheet), len(schema.categories)), np.int32)
+    codes = np.empty((len(sheet), len(schema.categories)), np.int32, "F")
     if (sheet.matrix is None) != (schema.first_index is None):
         raise InputError(
             f"{sheet.reader.name}: only one of it and the training file is LIBSVM text. "
@@ -66,36 +66,36 @@ def encode(schema: Schema, sheet: Sheet, columns: Mapping[int, Column]) -> Table
         matrix = sheet.matrix[:, schema.first_index : schema.first_index + width]
         matrix = sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), (len(sheet), width))
         return Table(matrix, codes, schema.columns)
-    numbers = np.empty((len(sheet), len(schema.numbers)))
-    for start in range(0, len(schema.numbers), _SLAB):
-        slab = [_numbers(recipe, columns) for recipe in schema.numbers[start : start + _SLAB]]
-        numbers[:, start : start + _SLAB] = np.stack(slab).T
-    pairs = list(zip(schema.categories, schema.columns.levels, strict=True))
-    for start in range(0, len(pairs), _SLAB):
-        slab = [_codes(recipe, columns, levels) for recipe, levels in pairs[start : start + _SLAB]]
-        codes[:, start : start + _SLAB] = np.stack(slab).T
+    numbers = np.empty((len(sheet), len(schema.numbers)), order="F")
+    tasks = [
+        partial(_put_numbers, out, recipe, columns)
+        for out, recipe in zip(numbers.T, schema.numbers, strict=True)
+    ] + [
+        partial(_put_codes, out, recipe, columns, levels)
+        for out, recipe, levels in zip(
+            codes.T, schema.categories, schema.columns.levels, strict=True
+        )
+    ]
+    for_columns(tasks, len(sheet))
     return Table(numbers, codes, schema.columns)
 
 
-def _numbers(recipe: Recipe, columns: Mapping[int, Column]) -> np.ndarray:
+def _put_numbers(out: np.ndarray, recipe: Recipe, columns: Mapping[int, Column]) -> None:
     column = columns[recipe.places[0]]
     if recipe.step == "number":
-        return column.numbers()
+        out[:] = column.numbers()
+        return
     column.day_first = recipe.day_first
     numbers = column.derived.pop(recipe.step, None)
-    return (number_step(recipe.step, column) if numbers is None else numbers).take(column.rows)
+    column.spread(number_step(recipe.step, column) if numbers is None else numbers, out)
 
 
-def _codes(recipe: Recipe, columns: Mapping[int, Column], levels: list[str]) -> np.ndarray:
+def _put_codes(
+    out: np.ndarray, recipe: Recipe, columns: Mapping[int, Column], levels: list[str]
+) -> None:
     if recipe.step == "indicators":
-        codes = group_codes([columns[place] for place in recipe.places])
-        return codes.astype(_narrowest(levels))
+        out[:] = group_codes([columns[place] for place in recipe.places])
+        return
     column = columns[recipe.places[0]]
-    known = column.derived.pop(recipe.step, None)
-    codes = look_up(text_step(recipe.step, column), levels) if known is None else known
-    return codes.astype(_narrowest(levels)).take(column.rows)
-
-
-def _narrowest(levels: list[str]) -> np.dtype:
-    """Small codes are quicker to turn from columns into rows."""
-    return np.min_scalar_type(-len(levels))
+    codes = column.derived.pop(recipe.step, None)
+    column.spread(look_up(text_step(recipe.step, column), levels) if codes is None else codes, out)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-import numpy as np
+import pyarrow as pa
 
 from foldwise.contest import ids
 from foldwise.contest.encode import match_columns
@@ -40,15 +40,15 @@ def id_by_values(test: Reader | None, sample: Sheet | None) -> str | None:
         return None
     if test.find(sample.names[0]) is not None:
         return None
-    wanted = sample.text(0)
-    known, everything = set(wanted), range(len(test.names))
-    opening = next(iter(test.blocks(everything)), None)
+    wanted, everything = sample.strings(0), range(len(test.names))
+    known = set(wanted.to_pylist())
+    opening = next(test.blocks(everything), None)
     for place in everything if opening is not None and opening.matrix is None else ():
-        if opening is not None and known.issuperset(opening.text(place)[:20]):
-            values = test.read([place], only=[place]).text(place)
+        if opening is not None and known.issuperset(opening.strings(place)[:20].to_pylist()):
+            values = test.read([place], only=[place]).strings(place)
             # A count that runs alongside the sample's may be a feature, such as the day.
-            alongside = np.array_equal(values, wanted) and ids.first_of_run(wanted) is not None
-            if len(values) == len(known) and set(values) == known and not alongside:
+            alongside = values.equals(wanted) and ids.first_of_run(wanted) is not None
+            if len(values) == len(known) and ids.are_same(values, wanted) and not alongside:
                 return None if test.keys[place] in ids.INDEX_KEYS else test.names[place]
     return None
 
@@ -67,14 +67,14 @@ def _id_column(
     place = ids.find_id(sheet, [], taken)
     if place is None:
         return None
-    is_stray_index = test.keys[place] in ids.INDEX_KEYS and sample is not None
-    if sample is not None and is_stray_index and set(sheet.text(place)) != set(sample.text(0)):
+    is_index = test.keys[place] in ids.INDEX_KEYS
+    if is_index and sample and not ids.are_same(sheet.strings(place), sample.strings(0)):
         return None
     return test.names[place]
 
 
 def check_entry_ids(
-    test_ids: np.ndarray, test: Reader, schema: Schema, sample: Sheet | None
+    test_ids: pa.Array, test: Reader, schema: Schema, sample: Sheet | None
 ) -> list[str]:
     """Refuse ids that cannot make an entry. Returns notes on where they came from."""
     rows = f"Test rows: {len(test_ids):,}"
@@ -84,7 +84,7 @@ def check_entry_ids(
         return [f"{rows}; id: {schema.id_column!r}", *warnings]
     if sample is None:
         return [f"{rows}; with no id column, they are numbered from 0"]
-    ids.check_unique(sample.text(0), sample.reader)
+    ids.check_unique(sample.strings(0), sample.reader)
     if len(sample) != len(test_ids):
         raise InputError(
             f"{test.name}: has {len(test_ids):,} rows and no ids, but {sample.reader.name} has ids "
@@ -93,17 +93,13 @@ def check_entry_ids(
     return [f"{rows}; ids from the sample"]
 
 
-def _disagreement(sample: Sheet, test_ids: np.ndarray, test_name: str) -> list[str]:
-    sample_ids = sample.text(0)
-    faults = []
-    if not np.array_equal(sample_ids, test_ids):
-        for owner, own, other in (
-            ("sample", sample_ids, test_ids),
-            ("test file", test_ids, sample_ids),
-        ):
-            known = set(other)
-            if extra := [id_ for id_ in own if id_ not in known]:
-                faults.append(f"only the {owner} has {listed(extra, 3)}")
+def _disagreement(sample: Sheet, test_ids: pa.Array, test_name: str) -> list[str]:
+    sample_ids = sample.strings(0)
+    extras = {
+        "sample": ids.only_in(sample_ids, test_ids),
+        "test file": ids.only_in(test_ids, sample_ids),
+    }
+    faults = [f"only the {owner} has {listed(own, 3)}" for owner, own in extras.items() if own]
     if not faults:
         return []
     return [

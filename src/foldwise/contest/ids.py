@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -43,26 +42,27 @@ def looks_like_ids(sheet: Sheet, place: int) -> bool:
         repeats = 0 if _ascend(cells) else len(sheet) - pc.count_distinct(cells).as_py()
         is_measured = matches(cells[:100], r"^[+-]?\d*[.,]\d*[1-9]\d*$").any()  # uric acid
         return bool(repeats <= max(len(sheet) // 100, len(sheet) > 4) and not is_measured)
-    return len(sheet) >= 20 and first_of_run(sheet.text(place)) in (0, 1)
+    return len(sheet) >= 20 and first_of_run(cells) in (0, 1)
 
 
-def counted_ids(first: int, rows: int) -> np.ndarray:
-    numbers = pa.array(np.arange(first, first + rows))
-    return np.asarray(numbers.cast(pa.string()).to_numpy(zero_copy_only=False))
+def counted_ids(first: int, rows: int) -> pa.Array:
+    return pa.array(np.arange(first, first + rows)).cast(pa.string())
 
 
-def first_of_run(ids: np.ndarray) -> int | None:
+def first_of_run(ids: pa.Array) -> int | None:
     """The first id, if the ids simply count up from it."""
-    if not re.fullmatch(r"[0-9]{1,15}", ids[0]):
+    if not re.fullmatch(r"[0-9]{1,15}", first := ids[0].as_py()):
         return None
-    return int(ids[0]) if np.array_equal(ids, counted_ids(int(ids[0]), len(ids))) else None
+    return int(first) if ids.equals(counted_ids(int(first), len(ids))) else None
 
 
-def read_ids(sheet: Sheet, place: int) -> np.ndarray:
-    ids = sheet.text(place)
-    if (blank := ids == "").any():
-        raise InputError(f"{sheet.where(int(blank.argmax()), place)}: the id is blank. Fill it in.")
-    if ids[-1].lower() in ("total", "totals", "grand total", "合计", "总计"):
+def read_ids(sheet: Sheet, place: int) -> pa.Array:
+    ids = sheet.strings(place)
+    if not (lengths := np.asarray(pc.binary_length(ids))).all():
+        raise InputError(
+            f"{sheet.where(int(lengths.argmin()), place)}: the id is blank. Fill it in."
+        )
+    if ids[-1].as_py().lower() in ("total", "totals", "grand total", "合计", "总计"):
         raise InputError(f"{sheet.where(len(ids) - 1)}: is a row of totals, not data. Remove it.")
     return ids
 
@@ -73,14 +73,23 @@ def _ascend(ids: pa.Array) -> bool:
     return bool(np.where(growth, growth > 0, pc.greater(ids[1:], ids[:-1])).all())
 
 
-def check_unique(ids: np.ndarray, reader: Reader) -> None:
-    if _ascend(pa.array(ids, pa.string())):  # far quicker than hashing them
+def check_unique(ids: pa.Array, reader: Reader) -> None:
+    if _ascend(ids):  # far quicker than hashing them
         return
-    repeated = pd.Index(ids, dtype=object).duplicated()
-    if repeated.any():
+    firsts = np.asarray(pc.index_in(ids, ids))
+    if (repeated := firsts != np.arange(len(ids))).any():
         row = int(repeated.argmax())
         raise InputError(
-            f"{reader.name}, {reader.position(row)}: the id {ids[row]!r} is also on "
-            f"{reader.position(int((ids == ids[row]).argmax()))}. Remove the repeat. If the "
+            f"{reader.name}, {reader.position(row)}: the id {ids[row].as_py()!r} is also on "
+            f"{reader.position(int(firsts[row]))}. Remove the repeat. If the "
             "column is not the id, name the id with --id, or the column with --categorical."
         )
+
+
+def only_in(ids: pa.Array, others: pa.Array) -> list[str]:
+    """Those of `ids` that `others` lacks."""
+    return [] if ids.equals(others) else ids.filter(pc.invert(pc.is_in(ids, others))).to_pylist()
+
+
+def are_same(ids: pa.Array, others: pa.Array) -> bool:
+    return not (only_in(ids, others) or only_in(others, ids))

@@ -1,6 +1,7 @@
 """Choosing a table's columns from the training rows."""
 
 from dataclasses import replace
+from functools import partial
 
 from foldwise.contest.column import Column
 from foldwise.contest.indicators import Group, find_groups
@@ -8,6 +9,7 @@ from foldwise.contest.kinds import Feature, features_of
 from foldwise.contest.schema import Recipe, Schema
 from foldwise.contest.sheet import Reader, Sheet, listed, name_key, numbered
 from foldwise.contest.table import Columns
+from foldwise.contest.threads import for_columns
 from foldwise.errors import InputError
 from foldwise.options import Settings
 
@@ -47,16 +49,21 @@ def infer_schema(
     declared |= dict.fromkeys(numeric, "number") | dict.fromkeys(categorical, "category")
 
     group_of = {place: group for group in groups for place in group.places}
-    features, unused = [], []
-    for column in columns:
-        if column.place in dropped:
-            continue
+
+    def features_at(column: Column) -> list[Feature]:
         if (group := group_of.get(column.place)) is None:
-            found = features_of(column, declared.get(column.place))
-            features += found
-            unused += [] if found else [column.name]
-        elif column.place == group.places[0]:
-            features.append(Feature(group.name, Recipe("indicators", group.places), group.levels))
+            return features_of(column, declared.get(column.place))
+        whole = Feature(group.name, Recipe("indicators", group.places), group.levels)
+        return [whole] if column.place == group.places[0] else []
+
+    kept = [column for column in columns if column.place not in dropped]
+    found = for_columns([partial(features_at, one) for one in kept], len(kept and kept[0].sheet))
+    features = [feature for own in found for feature in own]
+    unused = [
+        column.name
+        for column, own in zip(kept, found, strict=True)
+        if not own and column.place not in group_of
+    ]
     if not features:
         raise InputError(
             f"{train.name}: no column is left to learn from, as each is constant, an id, dropped "

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from foldwise.contest import dates, steps
 from foldwise.contest.column import Column
-from foldwise.contest.levels import Levels, code_names, find_levels
-from foldwise.contest.numerals import matches
+from foldwise.contest.levels import Levels, code_names, find_levels, levels_of
+from foldwise.contest.numerals import matches, may_be_numbers
 from foldwise.contest.schema import Recipe
 from foldwise.contest.words import common_words
 
@@ -39,7 +39,7 @@ def features_of(column: Column, declared: str | None) -> list[Feature]:
         return [_feature(column, "number")]
     if declared is None and holds_dates(column):
         return _varying(column, list(steps.DATE_STEPS))
-    levels = find_levels(column.values, column.counts)
+    levels = levels_of(column)
     if (size := len(levels.names)) < 2:
         return []
     whole = [_feature(column, "text", levels)]
@@ -81,16 +81,24 @@ def _kept(column: Column, numbers: dict[str, np.ndarray]) -> list[Feature]:
 
 def _share(column: Column, chosen: np.ndarray) -> float:
     """The share of the filled cells that hold one of the `chosen` values."""
+    if not chosen.any():
+        return 0.0
     filled = ~column.blank
     return float(column.counts @ (chosen & filled) / max(column.counts @ filled, 1))
+
+
+def _nearly_all(column: Column, pattern: str) -> bool:
+    return _share(column, matches(column.values, pattern)) >= _NEARLY_ALL
 
 
 def _holds_numbers(column: Column, declared: str | None) -> bool:
     """True also for numbers with a stray word, so that the word is reported and not learnt."""
     is_number = ~np.isnan(column.value_numbers)
+    if not is_number.any():
+        return False
     is_word = ~is_number & ~column.blank
-    if not is_number.any() or not is_word.any() or declared:
-        return bool(is_number.any() and not is_word.any())
+    if not is_word.any() or declared:
+        return not is_word.any()
     share, strays = _share(column, is_number), column.counts[is_word].sum()
     few_words = is_word.sum() <= 3 and is_number.sum() > 30
     is_measured = (
@@ -125,7 +133,7 @@ def are_codes(numbers: np.ndarray) -> bool:
 
 def holds_dates(column: Column) -> bool:
     """Also settles the column's `day_first`, from its values if no option has."""
-    if _share(column, matches(column.values, dates.DATE)) < _NEARLY_ALL:
+    if not _nearly_all(column, dates.DATE_HINT) or not _nearly_all(column, dates.DATE):
         return False
     if column.day_first is None:
         column.day_first = dates.shows_day_first(column.values)
@@ -138,9 +146,9 @@ def holds_dates(column: Column) -> bool:
 
 
 def _quantity_step(column: Column) -> str | None:
-    patterns = (r"^[+-]?\d", steps.QUANTITY)  # the first only saves time
-    shares = (_share(column, matches(column.values, pattern)) for pattern in patterns)
-    if len(column.values) < 4 or any(share < _NEARLY_ALL for share in shares):
+    if len(column.values) < 4 or _share(column, may_be_numbers(column.values)) < _NEARLY_ALL:
+        return None
+    if not _nearly_all(column, steps.QUANTITY):
         return None
     units = set(pc.unique(steps.units(column.values)).to_pylist()) - {""}
     return "amount" if len(units) == 1 else "days" if units <= set(steps.DAYS_IN) else None

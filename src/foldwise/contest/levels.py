@@ -1,13 +1,13 @@
 """A category's levels: found in the training rows, then looked up for any rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.contest.column import Column
-from foldwise.contest.numerals import BLANKS, matches
+from foldwise.contest.numerals import BLANKS, leading_bytes, matches
 from foldwise.contest.sheet import as_strings, normalized
 from foldwise.contest.table import UNSEEN
 
@@ -24,35 +24,56 @@ class Levels:
 def _keys(values: pa.Array) -> pa.Array:
     """What spellings of one level share, whatever their letter case, spacing and full stop."""
     keys = pc.utf8_lower(normalized(values))
-    if np.all(pc.ascii_is_alnum(keys)) or not matches(keys, r"\s\s|[^\S ]|\.$").any():
+    if not pc.ascii_is_alnum(keys).false_count or not matches(keys, r"\s\s|[^\S ]|\.$").any():
         return keys
     return pc.replace_substring_regex(
         pc.replace_substring_regex(keys, r"\s+", " "), r"([^.])\.$", r"\1"
     )
 
 
+def levels_of(column: Column) -> Levels:
+    return (_distinct_levels if column.is_tidy else find_levels)(column.values, column.counts)
+
+
 def find_levels(values: pa.Array, counts: np.ndarray) -> Levels:
     """Each level is named by its commonest spelling."""
     coded = values.dictionary_encode()
-    values, counts = coded.dictionary, np.bincount(coded.indices, counts)
+    places = np.asarray(coded.indices)
+    levels = _distinct_levels(coded.dictionary, np.bincount(places, counts))
+    return replace(levels, codes=levels.codes.take(places))
+
+
+def _distinct_levels(values: pa.Array, counts: np.ndarray) -> Levels:
     keys = _keys(values)
     are_codes = _case_matters(values)
-    table = pa.table(
-        {"key": keys, "count": np.zeros(len(keys)) if are_codes else -counts, "value": values}
-    )
-    order = pc.sort_indices(table, [(name, "ascending") for name in table.column_names])
+    order = _sorted(keys, np.zeros(len(keys)) if are_codes else -counts, values)
     ordered = (values if are_codes else keys).take(order)
     is_first = np.append(True, np.asarray(pc.not_equal(ordered[1:], ordered[:-1])))
     codes = np.empty(len(values), np.int32)
-    codes[np.asarray(order)] = np.cumsum(is_first) - 1
-    names = values.take(order.filter(is_first)).to_numpy(zero_copy_only=False).tolist()
-    return Levels(names, np.bincount(codes, counts), codes[np.asarray(coded.indices)])
+    codes[order] = np.cumsum(is_first) - 1
+    if not (is_first.all() and keys.equals(values)):
+        ordered = values.take(order[is_first])
+    return Levels(
+        ordered.to_numpy(zero_copy_only=False).tolist(), np.bincount(codes, counts), codes
+    )
+
+
+def _sorted(keys: pa.Array, ranks: np.ndarray, values: pa.Array) -> np.ndarray:
+    """The order by key, rank and value. Integers sort far faster, so text only breaks ties."""
+    heads = leading_bytes(keys, 8)
+    order = heads.argsort()
+    as_next = np.diff(heads[order]) == 0
+    tied = np.append(as_next, False) | np.append(False, as_next)
+    if len(rows := order[tied]):
+        ties = pa.record_batch([keys, ranks, values], ["key", "rank", "value"]).take(rows)
+        by = [(name, "ascending") for name in ties.column_names]
+        order[tied] = rows[np.asarray(pc.sort_indices(ties, by))]
+    return order
 
 
 def _case_matters(values: pa.Array) -> bool:
     """Among many very short codes, aB and Ab are different things."""
-    longest = pc.max(pc.utf8_length(values)).as_py()
-    if len(values) <= 16 or longest > 3:
+    if len(values) <= 16 or (longest := pc.max(pc.utf8_length(values)).as_py()) > 3:
         return False
     return bool(longest == 1 or matches(values, r"\p{Ll}\p{Lu}").any())
 
@@ -70,7 +91,7 @@ def look_up(values: pa.Array, levels: list[str]) -> np.ndarray:
             codes = pc.coalesce(codes, pc.index_in(words, known_keys))
         if levels[0] == "":  # another program's word for a blank
             codes = pc.coalesce(codes, pc.if_else(pc.is_in(values, pa.array(BLANKS)), 0, None))
-    return np.asarray(codes.fill_null(UNSEEN))
+    return np.asarray(codes.fill_null(UNSEEN) if codes.null_count else codes)
 
 
 def code_names(column: Column) -> pa.Array:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy import sparse
 from foldwise.contest import lines
 from foldwise.contest.limits import check_limit
 from foldwise.contest.numerals import matches
-from foldwise.contest.sheet import Reader, Sheet
+from foldwise.contest.sheet import Part, Reader, Sheet
 from foldwise.contest.sources import File
 from foldwise.errors import InputError
 
@@ -51,13 +52,13 @@ class LibsvmReader(Reader):
         )
         return f"line {next(islice(rows, row, None))}"
 
-    def blocks(self, text: Collection[int], only: Collection[int] = ()) -> Iterator[Sheet]:
+    def parts(self, text: Collection[int], only: Collection[int]) -> Iterator[Part]:
         first = 0
         for block in self._text():
             rows = pc.utf8_trim_whitespace(pa.array(_without_comments(block).split("\n")))
             rows = rows.filter(pc.not_equal(rows, ""))
             if len(rows):
-                yield self._parse(rows, first)
+                yield partial(self._parse, rows, first)
                 first += len(rows)
 
     def _text(self) -> Iterator[str]:

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from foldwise.contest import threads
-from foldwise.contest.chunks import read_test, read_test_ids
+from foldwise.contest.chunks import read_test_ids, start_test
 from foldwise.contest.column import Column
 from foldwise.contest.discover import Files, find_files
 from foldwise.contest.encode import encode
@@ -20,12 +20,14 @@ from foldwise.contest.sample import implied_metric, own_shape, sample_shape
 from foldwise.contest.schema import Schema
 from foldwise.contest.shape import EntryShape
 from foldwise.contest.sheet import Reader, Sheet, listed
-from foldwise.contest.sources import File, sha256
+from foldwise.contest.sources import File, sha256, size
 from foldwise.contest.split_key import read_split_key
 from foldwise.contest.table import UNSEEN, Table
 from foldwise.contest.target import Target
 from foldwise.errors import InputError
 from foldwise.options import Settings
+
+_SMALL_BYTES = 250_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Outline:
     """What an entry is checked by. `y` is each training row's class."""
 
     y: np.ndarray
-    test_ids: np.ndarray | None
+    test_ids: pa.Array | None
     shape: EntryShape
     metric: str
 
@@ -47,7 +49,7 @@ class Contest(Outline):
 
     train: Table
     classes: list[str]
-    train_ids: np.ndarray
+    train_ids: pd.arrays.ArrowExtensionArray
     test: Table | None
     schema: Schema
     split_key: np.ndarray | None
@@ -65,17 +67,19 @@ def load_contest(
     files = find_files(source, settings, frames or {})
     paths = files.paths()
     notes = [f"Files: {', '.join(f'{r} {f.name}' for r, f in paths.items())}"] if paths else []
-    with threads.limited_to(settings.jobs):
+    with threads.limited_to(_jobs(files, settings)):
         sheet, roles = find_roles(files, settings, notes, with_features=True)
+        read_test = roles.test and start_test(roles.test, roles.schema, sheet)
         digests = threads.started(lambda: _digests(list(paths.values())))
         split_key = read_split_key(sheet, settings)
         schema, train = _typed(sheet, roles, _twin(files, settings), settings, notes)
-        del sheet  # before the test file takes its share of memory
+        inputs = digests()
+        del sheet  # before the test table takes its share of memory
         pa.default_memory_pool().release_unused()
 
         test_ids = test = None
-        if roles.test is not None:
-            test_ids, test = read_test(roles.test, schema)
+        if roles.test and read_test:
+            test_ids, test = read_test(schema)
             notes += check_entry_ids(test_ids, roles.test, schema, roles.sample) + _all_unseen(test)
     metric, shape = _entry(roles, settings, notes)
     pa.default_memory_pool().release_unused()  # the models cannot reuse what Arrow holds on to
@@ -83,7 +87,7 @@ def load_contest(
         train=train,
         y=roles.target.labels.y,
         classes=roles.target.labels.classes,
-        train_ids=roles.train_ids,
+        train_ids=pd.arrays.ArrowExtensionArray(roles.train_ids),
         test=test,
         test_ids=test_ids,
         schema=schema,
@@ -91,7 +95,7 @@ def load_contest(
         metric=metric,
         split_key=split_key,
         notes=notes,
-        inputs=digests(),
+        inputs=inputs,
     )
 
 
@@ -100,7 +104,7 @@ def load_outline(
 ) -> Outline:
     """As `load_contest`, but it reads only the ids, the labels and the sample."""
     files = find_files(source, settings, frames or {})
-    with threads.limited_to(settings.jobs):
+    with threads.limited_to(_jobs(files, settings)):
         _, roles = find_roles(files, settings, [], with_features=False)
         test_ids = None
         if roles.test is not None:
@@ -108,6 +112,12 @@ def load_outline(
             check_entry_ids(test_ids, roles.test, roles.schema, roles.sample)
     metric, shape = _entry(roles, settings, [])
     return Outline(roles.target.labels.y, test_ids, shape, metric)
+
+
+def _jobs(files: Files, settings: Settings) -> int | None:
+    """A small contest is read before a thread would have started."""
+    is_small = isinstance(files.train, File) and size(files.train) < _SMALL_BYTES
+    return 1 if is_small else settings.jobs
 
 
 def _digests(files: list[File]) -> dict[str, str]:

@@ -1,10 +1,13 @@
 """Numbers as people write them: 1.5, 1,5, 1,234.5, $3, 15%, (20)."""
 
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.contest.sheet import normalized
+from foldwise.contest.threads import in_slices
 from foldwise.errors import InputError
 
 # These mean "no value" only among numbers and dates. Among categories, NA can be a real level.
@@ -18,6 +21,7 @@ _COMMA_GROUPED = r"^[+-]?[1-9]\d{0,2}(,\d{2})*(,\d{3})+(\.\d*)?$"
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 is about one or about a thousand
 # The second is the exact test, but it is slow to compile, and the first rules most text out.
 _NO_WORDS = [r"^[^A-Za-z]+([eE][+-]?\d+)?$", r"^\PL*\p{Nd}\PL*([eE][+-]?\d+)?$"]
+_STARTS_NUMBER = np.array([byte > 127 or byte in b"0123456789+-.,'$(Ii" for byte in range(256)])
 _DRESSING = [
     (r"^'|[$€£¥₹]\s*|\s*[$€£¥₹%]$", ""),
     ("\u2212", "-"),
@@ -29,7 +33,19 @@ _DRESSING = [
 
 
 def matches(values: pa.Array, pattern: str) -> np.ndarray:
-    return np.asarray(pc.match_substring_regex(values, pattern))
+    return np.asarray(in_slices(partial(pc.match_substring_regex, pattern=pattern), values))
+
+
+def leading_bytes(values: pa.Array, count: int) -> np.ndarray:
+    """Each value's first 1, 2, 4 or 8 bytes as an integer, which sorts as they do."""
+    heads = pc.binary_slice(values.view(pa.binary()), 0, count).view(pa.string())
+    padded = pc.ascii_rpad(heads, count, "\0").buffers()[2]
+    return np.frombuffer(padded, f">u{count}", len(values)).astype(f"u{count}")
+
+
+def may_be_numbers(values: pa.Array) -> np.ndarray:
+    """False where the first character rules it out, which spares most text the slower patterns."""
+    return _STARTS_NUMBER.take(leading_bytes(values, 1))
 
 
 def is_blank(values: pa.Array) -> np.ndarray:
@@ -53,8 +69,10 @@ def decimal_mark(cells: pa.Array) -> str | None:
 
 def to_numbers(values: pa.Array, decimal: str | None = ".") -> np.ndarray:
     """Each value as a float, or NaN if it is not a number."""
+    if not (possible := may_be_numbers(values)).any():
+        return np.full(len(values), np.nan)
     numbers = _plain(values)
-    odd = np.isnan(numbers) | (matches(values, _EITHER) if decimal == "," else False)
+    odd = (np.isnan(numbers) & possible) | (matches(values, _EITHER) if decimal == "," else False)
     for pattern in _NO_WORDS:
         if odd.any():
             odd[odd] = matches(values.filter(odd), pattern)
@@ -65,8 +83,9 @@ def to_numbers(values: pa.Array, decimal: str | None = ".") -> np.ndarray:
 
 def _plain(values: pa.Array) -> np.ndarray:
     is_number = np.asarray(pc.ascii_is_decimal(values))
-    if not is_number.all():
-        is_number = matches(values, NUMBER)
+    if is_number.all():
+        return np.array(values.cast(pa.float64()))
+    is_number = matches(values, NUMBER)
     numbers = np.full(len(values), np.nan)
     if is_number.any():
         numbers[is_number] = values.filter(is_number).cast(pa.float64())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
-import numpy as np
+import pyarrow as pa
 
 from foldwise.contest import ids
 from foldwise.contest.discover import Files
@@ -31,7 +31,7 @@ class Roles:
 
     test: Reader | None
     sample: Sheet | None
-    train_ids: np.ndarray
+    train_ids: pa.Array
     target: Target
     features: list[int]
     schema: Schema
@@ -53,10 +53,11 @@ def find_roles(
 
     id_place = _train_id(sheet, test, sample, settings)
     id_name = None if id_place is None else sheet.names[id_place]
-    train_ids = (
-        ids.counted_ids(0, len(sheet)) if id_place is None else ids.read_ids(sheet, id_place)
-    )
-    ids.check_unique(train_ids, reader)
+    if id_place is None:
+        train_ids = ids.counted_ids(0, len(sheet))
+    else:
+        train_ids = ids.read_ids(sheet, id_place)
+        ids.check_unique(train_ids, reader)
     notes.append(
         f"Training rows: {len(sheet):,}; id: {'none' if id_name is None else repr(id_name)}"
     )

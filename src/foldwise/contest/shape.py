@@ -27,7 +27,7 @@ class EntryShape:
     def header(self) -> list[str]:
         return [self.id_column, *self.columns]
 
-    def frame(self, ids: np.ndarray, probabilities: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
+    def frame(self, ids: pa.Array, probabilities: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
         """The entry with the values that `write` writes; labels and ids are text."""
         columns = [np.asarray(ids, object), *self._values(probabilities, labels)]
         return pd.DataFrame(dict(enumerate(columns))).set_axis(self.header, axis=1)
@@ -35,7 +35,7 @@ class EntryShape:
     def write(
         self,
         stream: BinaryIO,
-        ids: np.ndarray,
+        ids: pa.Array,
         probabilities: np.ndarray,
         labels: np.ndarray,
         header: bool = True,
@@ -45,7 +45,7 @@ class EntryShape:
                 ",".join(csv_cells(np.array(self.header, object)).to_pylist()).encode() + b"\n"
             )
         if len(ids):
-            cells = map(csv_cells, [np.asarray(ids), *self._values(probabilities, labels)])
+            cells = map(csv_cells, [ids, *self._values(probabilities, labels)])
             rows = pc.binary_join_element_wise(*cells, ",")
             whole = pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "\n")
             stream.write(whole[0].as_buffer().to_pybytes() + b"\n")
@@ -68,10 +68,11 @@ def _rounded(probabilities: np.ndarray) -> np.ndarray:
     return np.asarray(np.rint(values * scale) / scale)
 
 
-def csv_cells(values: np.ndarray) -> pa.Array:
+def csv_cells(values: np.ndarray | pa.Array) -> pa.Array:
     """CSV cells, quoted only where they must be."""
-    text = pa.array(values).cast(pa.string())
-    if values.dtype.kind == "f":
+    cells = pa.array(values)
+    text = cells.cast(pa.string())
+    if pa.types.is_floating(cells.type):
         return text
     special = pc.match_substring_regex(text, '[",\r\n]')
     if not pc.any(special).as_py():

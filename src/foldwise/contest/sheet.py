@@ -4,10 +4,10 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 
 import numpy as np
@@ -16,10 +16,12 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from foldwise.contest.limits import check_limit
+from foldwise.contest.threads import run_all
 from foldwise.errors import InputError
 
 # Text that is stored once for each distinct value. It is far smaller where values repeat.
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
+Part = Callable[[], "Sheet"]
 _GAPS = re.compile(r"[\s_]+")
 _IDLE_GAP = re.compile(r" (?:(?<!\d )|(?!\d))")  # not between digits: 1_12 is not 11_2
 
@@ -82,22 +84,35 @@ class Reader(ABC):
         return ""
 
     @abstractmethod
-    def blocks(self, text: Collection[int], only: Collection[int] = ()) -> Iterator["Sheet"]:
-        """The rows, a bounded number at a time. The columns at the places `text` stay text.
+    def parts(self, text: Collection[int], only: Collection[int]) -> Iterator[Part]:
+        """Tasks that each parse a bounded number of rows, and may run side by side.
 
-        If `only` lists places, the reader may leave the other columns out.
+        The columns at the places `text` stay text. If `only` lists places, the reader may leave
+        the other columns out.
         """
 
     def position(self, row: int) -> str:
         return f"row {row + 1}"
 
+    def blocks(self, text: Collection[int]) -> Iterator["Sheet"]:
+        """The rows, a part at a time."""
+        first = 0
+        for part in self.parts(text, ()):
+            block = replace(part(), first=first)
+            yield block
+            first += len(block)
+
     def read(self, text: Collection[int] = (), only: Collection[int] = ()) -> "Sheet":
-        blocks, rows = [], 0
-        for block in self.blocks(text, only):
-            blocks.append(block)
-            rows += len(block)
-            check_limit(self.name, "rows", rows)
-        if not rows:
+        rows = []
+
+        def counted(part: Part) -> Sheet:
+            block = part()
+            rows.append(len(block))
+            check_limit(self.name, "rows", sum(rows))
+            return block
+
+        blocks = run_all(partial(counted, part) for part in self.parts(text, only))
+        if not any(rows):
             raise self.no_rows()
         schemas = [block.table.schema for block in blocks]
         changes = [schema.types for schema in schemas if schema != schemas[0]]
@@ -194,13 +209,12 @@ class Sheet:
 
 def normalized(text: pa.Array) -> pa.Array:
     """One form for accents and full-width characters, however they were typed."""
-    is_ascii = pc.all(pc.string_is_ascii(text), min_count=0).as_py()
-    return text if is_ascii else pc.utf8_normalize(text, "NFKD")
+    return pc.utf8_normalize(text, "NFKD") if pc.string_is_ascii(text).false_count else text
 
 
 def as_strings(cells: pa.Array) -> pa.Array:
     """Any cells as text, with whole numbers written in full and without a point."""
-    text = cells.cast(pa.string())
+    text = cells if pa.types.is_string(cells.type) else cells.cast(pa.string())
     if pa.types.is_floating(cells.type):
         whole = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**63))
         text = pc.if_else(whole, cells.cast(pa.int64(), safe=False).cast(pa.string()), text)

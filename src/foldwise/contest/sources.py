@@ -1,7 +1,6 @@
 """Opening a file, whether it is plain, compressed or inside a zip."""
 
 import bz2
-import gzip
 import hashlib
 import lzma
 import zipfile
@@ -12,12 +11,17 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import IO, Any, cast
 
+from isal import igzip
+from isal.igzip_lib import IsalError
+
 from foldwise.contest.limits import check_limit
 from foldwise.errors import InputError
 
 File = Path | zipfile.Path
 
-_UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+# igzip unpacks three times as fast as gzip.
+_UNPACKERS: dict[str, Callable[..., Any]] = {".gz": igzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_DAMAGE: Any = (OSError, EOFError, zipfile.BadZipFile, zlib.error, IsalError, lzma.LZMAError)
 PACKED = (*_UNPACKERS, ".zip")
 
 
@@ -27,7 +31,7 @@ def _explaining(file: File) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise InputError(f"{file}: no such file. Check the path.") from None
-    except (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"{file}: cannot be read ({error}). Check the path, or download the file again."
         ) from None
@@ -57,13 +61,15 @@ def open_bytes(file: File) -> Iterator[IO[bytes]]:
         return
     with _explaining(file), ExitStack() as stack:
         stream = stack.enter_context(file.open("rb"))
-        size = file.stat().st_size if isinstance(file, Path) else _member(file).file_size
-        check_limit(str(file), "bytes unpacked", size)
+        check_limit(str(file), "bytes unpacked", size(file))
         yield stack.enter_context(_UNPACKERS[suffix](stream)) if suffix in _UNPACKERS else stream
 
 
-def _member(file: zipfile.Path) -> zipfile.ZipInfo:
-    return file.root.getinfo(file.at)
+def size(file: File) -> int:
+    with _explaining(file):
+        return (
+            file.stat().st_size if isinstance(file, Path) else file.root.getinfo(file.at).file_size
+        )
 
 
 def sha256(file: File) -> str:

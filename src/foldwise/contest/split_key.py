@@ -4,7 +4,7 @@ import numpy as np
 
 from foldwise.contest.column import Column
 from foldwise.contest.kinds import holds_dates
-from foldwise.contest.levels import find_levels
+from foldwise.contest.levels import levels_of
 from foldwise.contest.sheet import Sheet
 from foldwise.options import Settings
 
@@ -32,4 +32,4 @@ def _keys(column: Column, option: str) -> np.ndarray:
         )
     if option != "--group" and not not_numbers.any():
         return column.numbers()
-    return find_levels(column.values, column.counts).codes.take(column.rows)
+    return levels_of(column).codes.take(column.rows)

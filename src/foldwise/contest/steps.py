@@ -4,6 +4,7 @@ Saved models name these steps, so a step never changes its name or its meaning.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from foldwise.contest.column import Column
 from foldwise.contest.levels import code_names
 from foldwise.contest.numerals import to_numbers
 from foldwise.contest.sheet import normalized
+from foldwise.contest.threads import in_slices
 from foldwise.contest.words import has_word
 
 HAS = "has "  # followed by a word
@@ -55,7 +57,8 @@ _PATTERNS = PARTS | WORDS | LETTERS_AND_DIGITS
 
 
 def _extract(values: pa.Array, pattern: str, group: str) -> pa.Array:
-    return pc.struct_field(pc.extract_regex(values, pattern), group).fill_null("")
+    found = in_slices(partial(pc.extract_regex, pattern=pattern), values)
+    return pc.struct_field(found, group).fill_null("")
 
 
 def units(values: pa.Array) -> pa.Array:

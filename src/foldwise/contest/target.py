@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+import pyarrow.compute as pc
 
 from foldwise.contest.column import Column
 from foldwise.contest.delimited import DelimitedReader
@@ -154,14 +154,14 @@ def _aligned(
         place = _find_column(file, [own for own in range(width) if own != id_place], None)
     labels = read_labels(Column(file, place))
     if id_place is not None and train_id is not None:
-        ids, wanted = read_ids(file, id_place), train.text(train_id)
+        ids, wanted = read_ids(file, id_place), train.strings(train_id)
         check_unique(ids, reader)
-        rows = pd.Index(ids, dtype=object).get_indexer(pd.Index(wanted, dtype=object))
+        rows = np.asarray(pc.index_in(wanted, ids).fill_null(-1))
         if (rows < 0).any():
             row = int(np.argmax(rows < 0))
             raise InputError(
-                f"{train.where(row)}: the id {wanted[row]!r} has no label in {reader.name}. "
-                "Use a labels file with the same ids."
+                f"{train.where(row)}: the id {wanted[row].as_py()!r} has no label in "
+                f"{reader.name}. Use a labels file with the same ids."
             )
         labels = Labels(labels.y[rows], labels.classes)
     if len(file) != len(train):

@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from foldwise.contest.ids import id_places
 from foldwise.contest.limits import check_limit
-from foldwise.contest.sheet import CODED_TEXT, Reader, Sheet, as_strings
+from foldwise.contest.sheet import CODED_TEXT, Part, Reader, Sheet, as_strings
 from foldwise.contest.sources import File, open_bytes
 from foldwise.errors import InputError
 
@@ -24,10 +26,10 @@ class TypedReader(Reader):
             raise InputError(f"{name}: has no columns. Check that it is the right table.")
         self._block_rows = max(_BLOCK_CELLS // len(self.names), 4096)
 
-    def _sheet(self, columns: Mapping[int, pa.Array], text: Collection[int], first: int) -> Sheet:
+    def _sheet(self, columns: Mapping[int, pa.Array], text: Collection[int]) -> Sheet:
         plain = {}
         for place, cells in columns.items():
-            if cells.type == CODED_TEXT and place not in text:
+            if cells.type == CODED_TEXT:
                 plain[str(place)] = cells
                 continue
             if pa.types.is_dictionary(cells.type):
@@ -44,7 +46,7 @@ class TypedReader(Reader):
                     f"{self.name}, column {self.names[place]!r}: holds {cells.type}, not numbers, "
                     "text or dates. Remove the column or flatten it."
                 ) from None
-        return Sheet(self, pa.table(plain), first)
+        return Sheet(self, pa.table(plain))
 
 
 class FrameReader(TypedReader):
@@ -53,7 +55,7 @@ class FrameReader(TypedReader):
         self._frame = frame.reset_index(named) if named else frame  # ids are often the index
         super().__init__(name, self._frame.columns)
 
-    def blocks(self, text: Collection[int], only: Collection[int] = ()) -> Iterator[Sheet]:
+    def parts(self, text: Collection[int], only: Collection[int]) -> Iterator[Part]:
         for first in range(0, len(self._frame), self._block_rows):
             rows = self._frame.iloc[first : first + self._block_rows]
             columns = {
@@ -61,7 +63,7 @@ class FrameReader(TypedReader):
                 for place, (_, cells) in enumerate(rows.items())
                 if not only or place in only
             }
-            yield self._sheet(columns, text, first)
+            yield partial(self._sheet, columns, text)
 
 
 def _to_arrow(cells: pd.Series) -> pa.Array:
@@ -100,14 +102,15 @@ class ParquetReader(TypedReader):
         check_limit(self.name, "rows", self._rows)
         return super().read(text, only)
 
-    def blocks(self, text: Collection[int], only: Collection[int] = ()) -> Iterator[Sheet]:
-        first = size = 0
+    def parts(self, text: Collection[int], only: Collection[int]) -> Iterator[Part]:
+        size = 0
         names = {
             place: name for place, name in enumerate(self._columns) if not only or place in only
         }
-        with self._open([name for place, name in names.items() if place not in text]) as parquet:
-            for batch in parquet.iter_batches(self._block_rows, columns=list(names.values())):
+        plain = set(id_places(self)).intersection(text)  # coding pays only where values repeat
+        with self._open([name for place, name in names.items() if place not in plain]) as parquet:
+            wanted = list(names.values())
+            for batch in parquet.iter_batches(self._block_rows, columns=wanted, use_threads=False):
                 size += batch.nbytes
                 check_limit(self.name, "bytes unpacked", size)
-                yield self._sheet(dict(zip(names, batch.columns, strict=True)), text, first)
-                first += len(batch)
+                yield partial(self._sheet, dict(zip(names, batch.columns, strict=True)), text)

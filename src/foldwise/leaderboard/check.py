@@ -33,7 +33,7 @@ class Rules:
     def __init__(
         self,
         shape: EntryShape,
-        ids: np.ndarray,
+        ids: pa.Array,
         metric: str,
         class_shares: Sequence[float] | None = None,
     ) -> None:
@@ -105,7 +105,7 @@ class Rules:
 def check_entry(
     entry: Source,
     shape: EntryShape,
-    ids: np.ndarray,
+    ids: pa.Array,
     metric: str,
     class_shares: Sequence[float] | None = None,
 ) -> Verdict:

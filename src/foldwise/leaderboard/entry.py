@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.contest.column import Column
-from foldwise.contest.ids import INDEX_KEYS
+from foldwise.contest.ids import INDEX_KEYS, only_in
 from foldwise.contest.labels import label_key
 from foldwise.contest.numerals import is_blank, to_numbers
 from foldwise.contest.shape import EntryShape
-from foldwise.contest.sheet import Sheet, listed, name_key
+from foldwise.contest.sheet import Sheet, as_strings, listed, name_key
 from foldwise.contest.sources import open_bytes
 from foldwise.contest.text import Source
 from foldwise.contest.typed import TypedReader
@@ -61,7 +61,7 @@ class EntryFile:
         if (rows := matching_rows(ids, wanted)) is not None:
             return rows
         text = pd.Series(ids.to_pandas())
-        missing = wanted.filter(pc.invert(pc.is_in(wanted, ids))).to_pylist()
+        missing = only_in(wanted, ids)
         if cause := _slip(text, pd.Series(wanted.to_pandas())):
             self.errors.append(f"{self._name}: {cause}. Copy the ids from the test file, as text.")
             return None
@@ -167,7 +167,7 @@ class EntryFile:
         return numbers
 
     def _strings(self, place: int) -> pa.Array:
-        cells, written = self._sheet.strings(place), self._sheet.cells(place).cast(pa.string())
+        cells, written = self._sheet.strings(place), as_strings(self._sheet.cells(place))
         self._padded |= not written.equals(pa.chunked_array([cells]))
         return cells
 

@@ -22,7 +22,7 @@ class FlawlessReader:
         self._blank = np.empty(0, np.uint8)
         if shape.kind == "label" and all(len(label.encode()) == 1 for label in shape.labels):
             stream, first = io.BytesIO(), np.zeros(len(ids), int)
-            shape.write(stream, np.asarray(ids), np.empty(0), first)
+            shape.write(stream, ids, np.empty(0), first)
             if b'"' not in stream.getvalue():
                 self._blank = np.frombuffer(stream.getvalue(), np.uint8)
         self._slots = np.flatnonzero(self._blank == ord("\n"))[1:] - 1

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from foldwise.contest.column import Column
-from foldwise.contest.ids import INDEX_KEYS, check_unique, find_id, read_ids
+from foldwise.contest.ids import INDEX_KEYS, are_same, check_unique, find_id, read_ids
 from foldwise.contest.labels import Labels, is_numeral, label_key, positive_last, read_labels
 from foldwise.contest.load import load_outline
 from foldwise.contest.sample import class_columns, own_shape
@@ -87,7 +87,7 @@ class Solution:
         """The shape wanted by the contest beside the answers, if it is about the same rows."""
         with suppress(InputError):
             contest = load_outline(self._folder, self._settings) if self._folder else None
-            if contest and contest.test_ids is not None and set(contest.test_ids) == set(self._ids):
+            if contest and contest.test_ids is not None and are_same(contest.test_ids, self._ids):
                 return contest.shape
         return None
 

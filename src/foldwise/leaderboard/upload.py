@@ -95,7 +95,7 @@ def _check_by_history(path: Path, run: Record | None, history: History) -> Verdi
     for record in [run] if run else reversed(history.records):
         own_entry = history.folder(record) / ENTRY
         if record.shape and record.metric and own_entry.is_file():
-            shape, ids = EntryShape(**record.shape), read_text_table(own_entry).text(0)
+            shape, ids = EntryShape(**record.shape), read_text_table(own_entry).strings(0)
             return check_entry(path, shape, ids, record.metric, record.class_shares)
     raise InputError(
         f"No run in {history.out} has an entry to check {path} by. Give --contest DIR."
