@@ -1,75 +1,124 @@
-"""Reading a contest, beside pandas reading the same files and typing their columns."""
+"""Reading a contest, beside pandas making the same arrays from the same files."""
 
 import shutil
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from sklearn.datasets import dump_svmlight_file, load_svmlight_file
+import pyarrow.parquet
+from sklearn.datasets import dump_svmlight_file, load_svmlight_files
 
-from foldwise.contest.config import resolve_settings
 from foldwise.contest.derive import write_processed
-from foldwise.contest.load import load_contest
 
 from . import generated
-from .contests import CENSUS
+from .contests import CENSUS, load
 from .timing import race, timed
 
-PEERS = {
-    "csv": {
-        "pandas, C engine": lambda path: typed(pd.read_csv(path)),
-        "pandas, pyarrow engine": lambda path: typed(pd.read_csv(path, engine="pyarrow")),
-    },
-    "parquet": {"pandas": lambda path: typed(pd.read_parquet(path))},
-    "libsvm": {"scikit-learn": load_svmlight_file},
+BUDGET = 1.0
+ENGINES = {
+    "pandas, C engine": pd.read_csv,
+    "pandas, pyarrow engine": partial(pd.read_csv, engine="pyarrow"),
 }
-NOTE = "foldwise also checks ids and labels, matches test levels to training's, and hashes files"
 
 
-def rows():
-    with TemporaryDirectory() as scratch:
-        return [compare(*contest) for contest in contests(Path(scratch))]
+def rows(scratch):
+    for task, folder, form in contests(scratch):
+        ours, contest = timed(partial(load, folder), 2 * BUDGET)
+        paths = [folder / name for name in contest.inputs]
+        if form == "libsvm":
+            theirs, (_, y, *_) = timed(partial(load_svmlight_files, paths), BUDGET)
+            np.testing.assert_array_equal(y > 0, contest.y)
+            yield race(f"read {task}", ours, "scikit-learn", theirs)
+        else:
+            yield race(f"read {task}", ours, *quickest_pandas(form, paths, contest))
 
 
-def compare(task, folder, form):
-    ours, contest = timed(lambda: load_contest(folder, resolve_settings(folder, {})), 1.5)
-    paths = [folder / name for name in contest.inputs]
-    seconds = {
-        peer: timed(partial(read_all, read, paths), 1.5)[0] for peer, read in PEERS[form].items()
-    }
-    fastest = min(seconds, key=seconds.get)
-    return race(f"read {task}", ours, fastest, seconds[fastest], NOTE)
+def quickest_pandas(form, paths, contest):
+    """The peer's name, its seconds, and a note of what its first steps take alone."""
+    readers = ENGINES
+    if form == "parquet":
+        readers = {"pandas": pd.read_parquet, "pandas, read_dictionary": read_coded_parquet}
+    names, target = contest.schema.names, contest.schema.target
+    told = None if target is None else names[target], contest.train.columns.categories
+    whole, parsing = {}, {}
+    for peer, read in readers.items():
+        parsing[peer] = timed(partial(read_all, read, paths), BUDGET / 2)[0]
+        if parsing[peer] < min(whole.values(), default=np.inf):
+            whole[peer], (*_, y) = timed(partial(prepared, read, paths, *told), 2 * BUDGET)
+            assert len(set(zip(y, contest.y, strict=True))) == len(contest.classes)
+    peer = min(whole, key=whole.get)
+    typing = timed(lambda: [typed(readers[peer](path)) for path in paths], BUDGET)[0]
+    return peer, whole[peer], f"parsing alone {min(parsing.values()):.3g}; and typing {typing:.3g}"
 
 
 def read_all(read, paths):
     return [read(path) for path in paths]
 
 
+def read_coded_parquet(path):
+    schema = pyarrow.parquet.read_schema(path)
+    text = [field.name for field in schema if "string" in str(field.type)]
+    return pd.read_parquet(path, read_dictionary=text)
+
+
 def typed(frame):
-    """Numbers as one float matrix, and text as categories."""
+    """Numbers as one float matrix, and text as categories of this file's own."""
     numbers = frame.select_dtypes("number").to_numpy(float)
     return numbers, frame.select_dtypes(exclude="number").astype("category")
 
 
+def prepared(read, paths, target, categories):
+    """Ids, numbers, codes and labels. The peer is told the id, the target and the categories."""
+    train, test, *labels = read_all(read, paths)
+    ids = [frame.pop("id") for frame in (train, test)]
+    assert all(own.is_unique for own in ids)
+    y = labels[0].set_index("id")["label"].reindex(ids[0]) if labels else train.pop(target)
+    categories = [name for name in categories if name in train]
+    codes = [matched_codes(train[name], test[name]) for name in categories]
+    numbers = [frame.drop(columns=categories).to_numpy(float) for frame in (train, test)]
+    return ids, numbers, codes, y.factorize()[0]
+
+
+def matched_codes(train, test):
+    """Both columns' codes, with -1 for a level that training lacks, and the levels.
+
+    Factorising the two as one beats `astype("category")`, `get_indexer` and dtype hints.
+    """
+    if isinstance(train.dtype, pd.CategoricalDtype):
+        levels = train.cat.categories
+        return train.cat.codes, test.cat.set_categories(levels).cat.codes, levels
+    codes, levels = pd.concat([train, test], ignore_index=True).factorize()
+    train, test = codes[: len(train)], codes[len(train) :]
+    known = train.max() + 1
+    return train, np.where(test < known, test, -1), levels[:known]
+
+
 def contests(scratch):
     """Yield (task, folder, format) for each contest, once its files are written."""
-    train, test = (pd.read_csv(CENSUS / f"{name}.csv.gz") for name in ("train", "test_no_label"))
     yield "a tiny CSV", generated.write(generated.frame("tiny"), scratch / "tiny", 400), "csv"
     yield "census, gzip", CENSUS, "csv"
     yield "census, processed", processed(scratch / "processed"), "csv"
-    tall = [pd.concat([table] * 10, ignore_index=True) for table in (train, test)]
-    tall = [table.assign(id=table.index) for table in tall]
-    yield "ten times the rows", write(scratch / "tall", *tall, like_census=True), "csv"
+    yield "ten times the rows", ten_times(scratch / "tall"), "csv"
     wide = generated.frame("wide")
     yield "5,000 columns", write(scratch / "wide", wide, wide.iloc[:2000, :-1]), "csv"
     many = many_levels()
     yield "a million levels", write(scratch / "many", many, many.iloc[:500_000, :-1]), "csv"
-    yield "census, Parquet", write(scratch / "parquet", train, test, "parquet", True), "parquet"
+    yield "census, Parquet", write(scratch / "parquet", *census(), "parquet", True), "parquet"
     yield "LIBSVM", libsvm(scratch / "libsvm"), "libsvm"
+
+
+def census():
+    return [pd.read_csv(CENSUS / f"{name}.csv.gz") for name in ("train", "test_no_label")]
+
+
+def tenfold(table):
+    return pd.concat([table] * 10, ignore_index=True).assign(id=np.arange(10 * len(table)))
+
+
+def ten_times(folder):
+    return write(folder, *map(tenfold, census()), like_census=True)
 
 
 def write(folder, train, test, form="csv", like_census=False):
