@@ -173,3 +173,11 @@ def test_the_ranges_of_pandas_cut_are_levels(one_column):
 def test_merged_spellings_are_reported(one_column):
     assert any("merged in 'c'" in note for note in one_column(["a", "A", "b", "b"]).notes)
     assert not any("merged" in note for note in one_column(["a", "a", "b", "b"]).notes)
+
+
+def test_levels_are_sorted_however_long_a_start_they_share(one_column):
+    names = ["", "a", "ab", "abcdefgh", "abcdefgh a", "abcdefghi", "abcdefgé", "z", "ω"]
+    cells = [*names[::-1], " a", "ABCDEFGHI", "abcdefghi"]
+    table = one_column(cells, categorical=["c"]).train
+    assert table.columns.levels == [[*names[:3], "abcdefgé", *names[3:6], *names[7:]]]
+    assert table.codes[-3:, 0].tolist() == [1, 6, 6]

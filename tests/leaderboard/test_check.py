@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import foldwise
 from foldwise.cli import main
 from foldwise.contest.shape import EntryShape
+from foldwise.leaderboard import flawless
 from foldwise.leaderboard.check import Rules, check_entry
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
@@ -194,5 +195,7 @@ def test_the_quick_way_and_the_long_way_agree(tmp_path_factory, shape, data):
     path = tmp_path_factory.getbasetemp() / "both.csv"
     path.write_text(end.join(map(",".join, [shape.header, *rows, []])))
     rules = Rules(shape, IDS, "accuracy" if shape is LABEL else "logloss")
-    quick, long = (rules.read(path, "both", encoding) for encoding in ("utf-8", "ascii"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(flawless, "BLOCK_SIZE", data.draw(st.sampled_from([1, 1000])))
+        quick, long = (rules.read(path, "both", encoding) for encoding in ("utf-8", "ascii"))
     assert quick[0] == long[0] and np.array_equal(quick[1], long[1])

@@ -6,13 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from scipy import sparse
 
 from foldwise.contest.column import Column
 from foldwise.contest.encode import encode, match_columns
 from foldwise.contest.ids import counted_ids, id_places, read_ids
 from foldwise.contest.schema import Schema
-from foldwise.contest.sheet import Reader, Sheet, is_text, listed
+from foldwise.contest.sheet import Reader, Sheet, is_text, listed, stack_sparse
 from foldwise.contest.table import Table
 from foldwise.contest.text import open_table
 from foldwise.contest.threads import started
@@ -142,6 +141,6 @@ def _join(chunks: list[Chunk]) -> Chunk:
         return chunks[0]
     tables = [table for _, table in chunks]
     parts = [table.numbers for table in tables]
-    numbers = sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
+    numbers = np.concatenate(parts) if isinstance(parts[0], np.ndarray) else stack_sparse(parts)
     codes = np.concatenate([table.codes for table in tables])
     return pa.concat_arrays([ids for ids, _ in chunks]), Table(numbers, codes, tables[0].columns)

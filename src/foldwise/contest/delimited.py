@@ -114,7 +114,7 @@ class DelimitedReader(Reader):
 
     def _body(self) -> Iterator[str]:
         # Each block costs a little for every column, so wide files take larger ones.
-        size = lines.BLOCK_SIZE * min(1 + len(self.names) // 600, 4)
+        size = lines.BLOCK_SIZE * min(1 + len(self.names) // 300, 8)
         above = self._first_line - 1
         for block in lines.text_blocks(self._file, self._encoding, size):
             parts = block.split("\n", above)
@@ -228,7 +228,8 @@ def _has_empty_rows(table: pa.Table) -> bool:
     empty = np.ones(len(table), bool)
     for cells in table.itercolumns():
         if is_text(cells.type):
-            empty &= np.asarray(pc.equal(pc.utf8_trim_whitespace(cells.cast(pa.string())), ""))
+            text = cells.cast(pa.string())
+            empty &= (np.asarray(pc.binary_length(text)) == 0) | np.asarray(pc.utf8_is_space(text))
         else:
             empty &= np.asarray(cells.is_null())
         if not empty.any():

@@ -1,6 +1,7 @@
 """Finding a contest's files by their usual names."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -91,7 +92,9 @@ def _discover(
 ) -> None:
     taken = {str(file) for file in chosen.values() if not isinstance(file, pd.DataFrame)}
     free = [file for file in files if str(file) not in taken]
-    found = {role: [file for file in free if _role(file) == role] for role in (*ROLES, "other")}
+    found: dict[str | None, list[File]] = defaultdict(list)
+    for file in free:
+        found[_role(file)].append(file)
     if "train" not in chosen:
         not_prose = [file for file in found["other"] if file.suffix != ".txt"]
         trains = found["train"] or not_prose or found["other"]

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
-from scipy import sparse
 
 from foldwise.contest.column import Column
 from foldwise.contest.indicators import group_codes
@@ -64,7 +63,7 @@ def encode(schema: Schema, sheet: Sheet, columns: Mapping[int, Column]) -> Table
     if sheet.matrix is not None and schema.first_index is not None:
         width = len(schema.columns.numbers)
         matrix = sheet.matrix[:, schema.first_index : schema.first_index + width]
-        matrix = sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), (len(sheet), width))
+        matrix.resize(len(sheet), width)
         return Table(matrix, codes, schema.columns)
     numbers = np.empty((len(sheet), len(schema.numbers)), order="F")
     tasks = [

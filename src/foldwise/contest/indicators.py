@@ -1,6 +1,7 @@
 """Recovering categories from runs of 0/1 columns."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
@@ -8,6 +9,7 @@ import pyarrow.compute as pc
 from foldwise.contest.column import Column
 from foldwise.contest.sheet import common_prefix, numbered
 from foldwise.contest.table import UNSEEN
+from foldwise.contest.threads import for_columns
 from foldwise.errors import InputError
 
 _CONVINCING_ROWS = 30  # in fewer, unrelated flags may exclude each other by chance
@@ -29,8 +31,8 @@ def find_groups(columns: list[Column]) -> list[Group]:
     rows = len(columns[0].sheet) if columns else 0
     if rows < _CONVINCING_ROWS:
         return []
-    flags = [(column, _ones(column)) for column in columns]
-    flags = [(column, ones) for column, ones in flags if ones is None or ones.any()]
+    found = zip(columns, for_columns([partial(_ones, one) for one in columns], rows), strict=True)
+    flags = [(column, ones) for column, ones in found if ones is None or ones.any()]
     everyone = np.packbits(np.ones(rows, bool))
     groups, start = [], 0
     while start < len(flags):

@@ -70,7 +70,7 @@ def read_labels(column: Column) -> Labels:
         raise _too_many(where, remedy)
     spellings = column.values.to_pylist()
     keys = [label_key(spelling) for spelling in spellings]
-    missing = np.isin(keys, _MISSING)
+    missing = np.array([key in _MISSING for key in keys])
     is_word = ~np.array([is_numeral(key) for key in keys])
     numeric = not (is_word & ~column.blank).any()
     if numeric or (column.counts[is_word].sum() == 1 and np.count_nonzero(~is_word) > 1):
@@ -96,7 +96,7 @@ def read_labels(column: Column) -> Labels:
         keys[value]: spellings[value] for value in np.argsort(column.counts, kind="stable")
     }
     places = {key: place for place, key in enumerate(order)}
-    y = np.array([places[key] for key in keys])[column.rows]
+    y = np.array([places[key] for key in keys]).take(column.rows)
     return Labels(y, [commonest[key] for key in order])
 
 

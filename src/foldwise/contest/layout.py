@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import dropwhile, islice
 
 from foldwise.contest.limits import LIMITS
@@ -39,13 +40,14 @@ def records(text: str, separator: str, line: int = 1) -> Iterator[tuple[int, lis
 
 def find_layout(head: str, header: bool) -> Layout:
     best: tuple[float, str, int] = (0, ",", 1)
+    opening = cache(lambda separator: list(islice(records(head, separator), _ROWS_SEEN)))
     for separator in filter(head.__contains__, _SEPARATORS):
-        widths = Counter(len(cells) for _, cells in islice(records(head, separator), _ROWS_SEEN))
+        widths = Counter(len(cells) for _, cells in opening(separator))
         for width, count in widths.most_common():
             if width > 1 and count >= widths[1] and count / widths.total() > best[0]:
                 best = (count / widths.total(), separator, width)
     _, separator, width = best
-    found = list(islice(records(head, separator), _ROWS_SEEN))
+    found = opening(separator)
     found = list(dropwhile(lambda row: _is_title(row[1], width, header), found)) or found
     rows = [[cell.strip() for cell in cells] for _, cells in found] or [[""]]
     filled = max(len(rows[0]) - _trailing_blanks(rows), 1)

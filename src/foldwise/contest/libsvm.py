@@ -8,7 +8,6 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
 from foldwise.contest import lines
 from foldwise.contest.limits import check_limit
@@ -65,6 +64,8 @@ class LibsvmReader(Reader):
         return lines.text_blocks(self._file, self._encoding, lines.BLOCK_SIZE)
 
     def _parse(self, rows: pa.Array, first: int) -> Sheet:
+        from scipy import sparse  # slow to import, and only LIBSVM text needs it
+
         words = pc.ascii_split_whitespace(rows)
         starts, words = np.asarray(words.offsets), words.values
         leading = words.take(starts[:-1])

@@ -7,8 +7,9 @@ from foldwise.contest.limits import LIMITS, check_limit
 from foldwise.contest.sources import File, open_bytes
 from foldwise.errors import InputError
 
-BLOCK_SIZE = 1 << 22
+BLOCK_SIZE = 1 << 21
 HEAD_SIZE = 1 << 16
+_LONGEST_QUOTE = 1 << 22
 
 
 def text_blocks(file: File, encoding: str, size: int) -> Iterator[str]:
@@ -44,7 +45,7 @@ def _rest_of_row(stream: io.TextIOWrapper, name: str, in_quotes: bool) -> str:
         rest.append(line)
         size += len(line)
         in_quotes ^= line.count('"') % 2 == 1
-        if not in_quotes or size > BLOCK_SIZE:  # a lone inch mark is never closed
+        if not in_quotes or size > _LONGEST_QUOTE:  # a lone inch mark is never closed
             break
     return "".join(rest)
 

@@ -29,7 +29,7 @@ class EntryShape:
 
     def frame(self, ids: pa.Array, probabilities: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
         """The entry with the values that `write` writes; labels and ids are text."""
-        columns = [np.asarray(ids, object), *self._values(probabilities, labels)]
+        columns = map(np.array, [pa.array(ids), *self._values(probabilities, labels)])
         return pd.DataFrame(dict(enumerate(columns))).set_axis(self.header, axis=1)
 
     def write(
@@ -50,9 +50,9 @@ class EntryShape:
             whole = pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "\n")
             stream.write(whole[0].as_buffer().to_pybytes() + b"\n")
 
-    def _values(self, probabilities: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
+    def _values(self, probabilities: np.ndarray, labels: np.ndarray) -> list[np.ndarray | pa.Array]:
         if self.kind == "label":
-            return [np.array(self.labels, object)[labels]]
+            return [pa.array(self.labels).take(labels)]
         places = [1] if self.kind == "probability" else self.column_classes
         return [
             _rounded(probabilities[:, place]) if place >= 0 else np.zeros(len(probabilities))
@@ -70,12 +70,10 @@ def _rounded(probabilities: np.ndarray) -> np.ndarray:
 
 def csv_cells(values: np.ndarray | pa.Array) -> pa.Array:
     """CSV cells, quoted only where they must be."""
-    cells = pa.array(values)
-    text = cells.cast(pa.string())
-    if pa.types.is_floating(cells.type):
+    text = pa.array(values).cast(pa.string())
+    written = bytes(text.buffers()[2] or b"")  # one search of all the cells is far quicker
+    if not any(mark in written for mark in b'",\r\n'):
         return text
     special = pc.match_substring_regex(text, '[",\r\n]')
-    if not pc.any(special).as_py():
-        return text
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
     return pc.if_else(special, quoted, text)

@@ -1,5 +1,7 @@
 """Rows as a file holds them, and what the reader of every format provides."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from abc import ABC, abstractmethod
@@ -9,15 +11,18 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property, partial
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
 from foldwise.contest.limits import check_limit
 from foldwise.contest.threads import run_all
 from foldwise.errors import InputError
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 # Text that is stored once for each distinct value. It is far smaller where values repeat.
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
@@ -94,7 +99,7 @@ class Reader(ABC):
     def position(self, row: int) -> str:
         return f"row {row + 1}"
 
-    def blocks(self, text: Collection[int]) -> Iterator["Sheet"]:
+    def blocks(self, text: Collection[int]) -> Iterator[Sheet]:
         """The rows, a part at a time."""
         first = 0
         for part in self.parts(text, ()):
@@ -102,7 +107,7 @@ class Reader(ABC):
             yield block
             first += len(block)
 
-    def read(self, text: Collection[int] = (), only: Collection[int] = ()) -> "Sheet":
+    def read(self, text: Collection[int] = (), only: Collection[int] = ()) -> Sheet:
         rows = []
 
         def counted(part: Part) -> Sheet:
@@ -226,6 +231,8 @@ def stack_sparse(parts: list[sparse.csr_array | None]) -> sparse.csr_array | Non
     matrices = [part for part in parts if part is not None]
     if not matrices:
         return None
+    from scipy import sparse  # slow to import, and only LIBSVM text needs it
+
     width = max(matrix.shape[1] for matrix in matrices)
     for matrix in matrices:
         matrix.resize(matrix.shape[0], width)

@@ -4,11 +4,11 @@ Arrow, numpy, unpacking and hashing free the GIL while they work.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cached_property, partial
-from itertools import count
+from itertools import chain, islice
 from threading import Event, Lock
 from typing import TypeVar
 
@@ -18,7 +18,7 @@ from foldwise.cancellation import checkpoint, stop_signal
 
 Result = TypeVar("Result")
 
-_ROWS_WORTH_SHARING = 20_000
+_ROWS_WORTH_SHARING = 100_000
 _SLICE = 1 << 16
 _helpers: ContextVar[ThreadPoolExecutor | None] = ContextVar("helpers", default=None)
 
@@ -58,19 +58,22 @@ def started(work: Callable[[], Result]) -> Callable[[], Result]:
 
 def run_all(tasks: Iterable[Callable[[], Result]]) -> list[Result]:
     """As a plain loop, in results and in the error raised, but each free thread takes a task."""
-    waiting, turns, lock, stop = iter(tasks), count(), Lock(), Event()
+    drawn = _without_raising(tasks)
+    if len(opening := list(islice(drawn, 2))) < 2:
+        return [task() for task in opening]
+    waiting, lock, stop = enumerate(chain(iter(opening), drawn)), Lock(), Event()
+    del opening  # or its tasks' data would stay in memory
     results: dict[int, Result] = {}
     errors: dict[int, Exception] = {}
 
     def work() -> None:
         while not stop.is_set():
+            with lock:
+                turn, task = next(waiting, (0, None))
+            if task is None:
+                return
             try:
-                with lock:
-                    turn = next(turns)
-                    checkpoint()
-                    task = next(waiting, None)
-                if task is None:
-                    return
+                checkpoint()
                 results[turn] = task()
             except Exception as error:
                 errors[turn] = error
@@ -86,6 +89,16 @@ def run_all(tasks: Iterable[Callable[[], Result]]) -> list[Result]:
     if errors:
         raise errors[min(errors)]
     return [results.pop(turn) for turn in sorted(results)]
+
+
+def _without_raising(tasks: Iterable[Callable[[], Result]]) -> Iterator[Callable[[], Result]]:
+    """An error in making a task becomes a task that raises it, so that it waits for its turn."""
+    try:
+        yield from tasks
+    except Exception as error:
+        failed: Future[Result] = Future()
+        failed.set_exception(error)
+        yield failed.result
 
 
 def for_columns(tasks: Iterable[Callable[[], Result]], rows: int) -> list[Result]:

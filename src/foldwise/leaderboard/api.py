@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from foldwise.contest.config import read_baselines, resolve_settings
-from foldwise.contest.load import load_outline
 from foldwise.contest.sheet import listed
 from foldwise.contest.sources import PACKED
 from foldwise.contest.text import Source
+from foldwise.contest.threads import limited_to
 from foldwise.errors import InputError
 from foldwise.leaderboard.check import Verdict, check_entry
 from foldwise.leaderboard.ranking import Leaderboard, rank
@@ -41,27 +41,33 @@ def score(
     home = source.parent if isinstance(source, Path) else source
     resolve_settings(pd.DataFrame(), {"encoding": entry_encoding})  # refuses an unknown name
     settings = resolve_settings(home, {**options, "metric": metric})
-    answers = Solution(source, settings)
+    with limited_to(settings.jobs):
+        answers = Solution(source, settings)
     used, notes = answers.rules.metric.name, list[str]()
     if settings.metric is None:
         notes.append(f"Metric: {used}, assumed; --metric names the contest's own.")
     # The baselines are scores by the contest's own metric, and mean nothing beside another.
     is_own_metric = used == (resolve_settings(home, {}).metric or used)
     baselines = read_baselines(home) if isinstance(home, Path) and is_own_metric else {}
-    standings = rank(_named(entries, source, notes), answers, entry_encoding, settings.seed)
+    with limited_to(settings.jobs):
+        standings = rank(_named(entries, source, notes), answers, entry_encoding, settings.seed)
     return Leaderboard(used, standings, baselines, answers.divided, notes)
 
 
 def check(entry: Given, contest: Given, metric: str | None = None, **options: Any) -> Verdict:
     """Check an entry against a contest, which takes the same `options` as `foldwise.submit`."""
+    from foldwise.contest.load import load_outline  # slow to import, and `score` seldom needs it
+
     frames = {role: table for role, table in options.items() if isinstance(table, pd.DataFrame)}
     options = {name: value for name, value in options.items() if name not in frames}
     source = _source(contest)
-    loaded = load_outline(source, resolve_settings(source, {**options, "metric": metric}), frames)
+    settings = resolve_settings(source, {**options, "metric": metric})
+    loaded = load_outline(source, settings, frames)
     if loaded.test_ids is None:
         raise InputError("The contest has no test file to take the ids from. Name it with --test.")
-    shares = np.bincount(loaded.y) / len(loaded.y)
-    return check_entry(_source(entry), loaded.shape, loaded.test_ids, loaded.metric, list(shares))
+    shares = list(np.bincount(loaded.y) / len(loaded.y))
+    with limited_to(settings.jobs):
+        return check_entry(_source(entry), loaded.shape, loaded.test_ids, loaded.metric, shares)
 
 
 def _source(given: Given) -> Path | pd.DataFrame:

@@ -1,6 +1,6 @@
 """The one check of an entry: what Kaggle would refuse, and what it takes but is probably wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -82,11 +82,12 @@ class Rules:
     def _doubts(self, prediction: np.ndarray) -> list[str]:
         labels, title = self.shape.labels, self.metric.title
         is_label = prediction.ndim == 1
-        if len(prediction) > 1 and (prediction == prediction[0]).all():
+        if len(prediction) > 1 and _always(lambda rows: rows == prediction[0], prediction):
             same = f"the label {labels[prediction[0]]!r}" if is_label else "the same prediction"
             return [f"every row has {same}. Check the model and its threshold."]
         doubts = []
-        if not self.metric.wants_labels and (is_label or np.isin(prediction, (0, 1)).all()):
+        is_hard = is_label or _always(lambda rows: (rows == 0) | (rows == 1), prediction)
+        if is_hard and not self.metric.wants_labels:
             doubts.append(f"holds hard labels, which score badly by {title}. Give probabilities.")
         # AUC takes any scores in the right order, so their mean says nothing.
         if self.class_shares is not None and (is_label or self.metric.name != "auc"):
@@ -100,6 +101,11 @@ class Rules:
                     "of the training rows. Check that the classes are not swapped."
                 )
         return doubts
+
+
+def _always(holds: Callable[[np.ndarray], np.ndarray], prediction: np.ndarray) -> bool:
+    """The first rows nearly always settle it."""
+    return all(holds(rows).all() for rows in (prediction[:100], prediction))
 
 
 def check_entry(

@@ -1,5 +1,7 @@
 """A leaderboard and a history as text, JSON or CSV. Users' names stay text in each."""
 
+from __future__ import annotations
+
 import csv
 import io
 import json
@@ -7,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, fields
 from typing import TYPE_CHECKING, Any
 
-from foldwise.history import ENTRY, History, Record
 from foldwise.options import Settings
 
-if TYPE_CHECKING:  # listing runs needs no pandas
+if TYPE_CHECKING:  # listing runs needs no pandas, and scoring no history
+    from foldwise.history import History, Record
     from foldwise.leaderboard.ranking import Leaderboard, Standing
 
 _GAP = {True: "noise", False: "real", None: ""}
@@ -21,7 +23,7 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def board_as_text(board: "Leaderboard") -> str:
+def board_as_text(board: Leaderboard) -> str:
     from foldwise.validation.metrics import METRICS
 
     metric = METRICS[board.metric]
@@ -45,11 +47,11 @@ def board_as_text(board: "Leaderboard") -> str:
     return "\n".join([*text, *map(printable, invalid)])
 
 
-def board_as_json(board: "Leaderboard") -> str:
+def board_as_json(board: Leaderboard) -> str:
     return json.dumps([asdict(standing) for standing in board], indent=2)
 
 
-def board_as_csv(board: "Leaderboard") -> str:
+def board_as_csv(board: Leaderboard) -> str:
     stream = io.StringIO()
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(key.name for key in fields(board[0]))
@@ -58,6 +60,8 @@ def board_as_csv(board: "Leaderboard") -> str:
 
 
 def runs_as_text(history: History) -> str:
+    from foldwise.history import ENTRY
+
     current = history.origin(history.out / ENTRY)
     rows = [
         {
@@ -81,7 +85,7 @@ def runs_as_json(history: History) -> str:
     return json.dumps([asdict(record) for record in history.records], indent=2)
 
 
-def _standing_cells(standing: "Standing") -> dict[str, str]:
+def _standing_cells(standing: Standing) -> dict[str, str]:
     return {
         "Rank": str(standing.rank),
         "Change": f"{standing.change:+}" if standing.change else "=",
@@ -97,6 +101,8 @@ def _standing_cells(standing: "Standing") -> dict[str, str]:
 
 def _public_score(record: Record) -> str:
     """Each file's latest upload. Another model's entry is named, as the CV score is not its own."""
+    from foldwise.history import ENTRY
+
     latest = {upload["file"]: upload for upload in record.uploads if upload["status"] != "refused"}
     return ", ".join(
         (upload.get("public_score") or upload["status"]) + ("" if file == ENTRY else f" ({file})")

@@ -1,7 +1,9 @@
 """The quick way through for an entry with nothing to report, which most entries are."""
 
 import io
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from foldwise.contest.lines import BLOCK_SIZE
 from foldwise.contest.shape import EntryShape
+from foldwise.contest.threads import run_all
 from foldwise.leaderboard.entry import in_class_order, matching_rows
 
 _LARGEST = 1 << 28  # a larger file goes the long way, which enforces the limits
@@ -48,23 +52,37 @@ class FlawlessReader:
         return labels if labels.min() >= 0 and np.array_equal(text, self._blank) else None
 
     def _parse(self, data: bytes) -> np.ndarray | None:
-        shape = self._shape
-        if b'"' in data:
+        start = data.find(b"\n") + 1
+        header = data[:start].decode("utf-8-sig").rstrip("\r\n").split(",")
+        if b'"' in data or header != self._shape.header:
             return None
+        parts = run_all(partial(self._part, rows) for rows in _in_blocks(data, start))
+        if not parts or any(values is None for _, values in parts):
+            return None
+        rows = matching_rows(pa.concat_arrays([ids for ids, _ in parts]), self._ids)
+        return None if rows is None else np.concatenate([values for _, values in parts])[rows]
+
+    def _part(self, rows: memoryview) -> tuple[pa.Array, np.ndarray | None]:
+        shape = self._shape
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1),
+            pa.BufferReader(rows),
+            pyarrow.csv.ReadOptions(
+                column_names=shape.header, use_threads=False, block_size=len(rows) + 1
+            ),
             # Cells are only compared with valid text or cast to numbers, so need no UTF-8 check.
             convert_options=pyarrow.csv.ConvertOptions(
                 check_utf8=False, column_types=dict.fromkeys(shape.header, pa.string())
             ),
         )
-        if table.column_names != shape.header or len(table) != len(self._ids):
-            return None
-        ids, *columns = (column.chunk(0) for column in table.columns)
-        values = _labels(columns[0], shape) if shape.kind == "label" else _numbers(columns, shape)
-        rows = matching_rows(ids, self._ids)
-        return None if values is None or rows is None else values[rows]
+        ids, *cells = (column.combine_chunks() for column in table.columns)
+        return ids, _labels(cells[0], shape) if shape.kind == "label" else _numbers(cells, shape)
+
+
+def _in_blocks(data: bytes, start: int) -> Iterator[memoryview]:
+    while start < len(data):
+        end = data.find(b"\n", start + BLOCK_SIZE) + 1 or len(data)
+        yield memoryview(data)[start:end]
+        start = end
 
 
 def _labels(cells: pa.Array, shape: EntryShape) -> np.ndarray | None:
@@ -75,4 +93,4 @@ def _labels(cells: pa.Array, shape: EntryShape) -> np.ndarray | None:
 def _numbers(columns: list[pa.Array], shape: EntryShape) -> np.ndarray | None:
     table = in_class_order([np.asarray(cells.cast(pa.float64())) for cells in columns], shape)
     in_range = table.min() >= 0 and table.max() <= 1
-    return table if in_range and (table @ np.ones(table.shape[1])).min() > 0 else None
+    return table if in_range and np.einsum("ij->i", table).min() > 0 else None

@@ -1,15 +1,16 @@
 """Scores of many entries, ranked by Kaggle's rules, with the gaps that luck could explain."""
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from foldwise.contest.text import Source
+from foldwise.contest.threads import run_all
 from foldwise.leaderboard.solution import Solution
 from foldwise.validation.uncertainty import Bootstrap, interval, within_noise
 
@@ -66,8 +67,9 @@ def rank(entries: Named, solution: Solution, encoding: str, seed: int) -> list[S
     metric = solution.rules.metric
     bootstrap = Bootstrap(metric, solution.y[solution.final], seed)
     batches = [entries[start : start + _BATCH] for start in range(0, len(entries), _BATCH)]
-    with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        judged = list(pool.map(lambda batch: _judge(batch, solution, encoding, bootstrap), batches))
+    # Batches share the cores, so BLAS must not. Telling it takes as long as scoring an entry.
+    with threadpool_limits(1) if len(batches) > 1 else nullcontext():
+        judged = run_all(partial(_judge, one, solution, encoding, bootstrap) for one in batches)
     valid = [entry for scored, _ in judged for entry in scored]
 
     def best_first(scores: list[float | None]) -> np.ndarray:
