@@ -16,7 +16,6 @@ from . import generated
 from .contests import CENSUS, load
 from .timing import race, timed
 
-BUDGET = 1.0
 ENGINES = {
     "pandas, C engine": pd.read_csv,
     "pandas, pyarrow engine": partial(pd.read_csv, engine="pyarrow"),
@@ -25,10 +24,10 @@ ENGINES = {
 
 def rows(scratch):
     for task, folder, form in contests(scratch):
-        ours, contest = timed(partial(load, folder), 2 * BUDGET)
+        ours, contest = timed(partial(load, folder), 3)
         paths = [folder / name for name in contest.inputs]
         if form == "libsvm":
-            theirs, (_, y, *_) = timed(partial(load_svmlight_files, paths), BUDGET)
+            theirs, (_, y, *_) = timed(partial(load_svmlight_files, paths))
             np.testing.assert_array_equal(y > 0, contest.y)
             yield race(f"read {task}", ours, "scikit-learn", theirs)
         else:
@@ -42,15 +41,20 @@ def quickest_pandas(form, paths, contest):
         readers = {"pandas": pd.read_parquet, "pandas, read_dictionary": read_coded_parquet}
     names, target = contest.schema.names, contest.schema.target
     told = None if target is None else names[target], contest.train.columns.categories
-    whole, parsing = {}, {}
-    for peer, read in readers.items():
-        parsing[peer] = timed(partial(read_all, read, paths), BUDGET / 2)[0]
-        if parsing[peer] < min(whole.values(), default=np.inf):
-            whole[peer], (*_, y) = timed(partial(prepared, read, paths, *told), 2 * BUDGET)
-            assert len(set(zip(y, contest.y, strict=True))) == len(contest.classes)
-    peer = min(whole, key=whole.get)
-    typing = timed(lambda: [typed(readers[peer](path)) for path in paths], BUDGET)[0]
-    return peer, whole[peer], f"parsing alone {min(parsing.values()):.3g}; and typing {typing:.3g}"
+    parsing = []
+
+    def whole(read):
+        seconds, frames = timed(partial(read_all, read, paths), budget=0)
+        parsing.append(seconds)
+        *_, y = prepared(frames, *told)
+        return y
+
+    runs = {peer: timed(partial(whole, read), 3) for peer, read in readers.items()}
+    peer = min(runs, key=lambda peer: runs[peer][0])
+    seconds, y = runs[peer]
+    assert len(np.unique(y * len(y) + contest.y)) == len(contest.classes)
+    typing, _ = timed(lambda: [typed(readers[peer](path)) for path in paths])
+    return peer, seconds, f"parsing alone {min(parsing):.3g}; with types {typing:.3g}"
 
 
 def read_all(read, paths):
@@ -69,9 +73,9 @@ def typed(frame):
     return numbers, frame.select_dtypes(exclude="number").astype("category")
 
 
-def prepared(read, paths, target, categories):
+def prepared(frames, target, categories):
     """Ids, numbers, codes and labels. The peer is told the id, the target and the categories."""
-    train, test, *labels = read_all(read, paths)
+    train, test, *labels = frames
     ids = [frame.pop("id") for frame in (train, test)]
     assert all(own.is_unique for own in ids)
     y = labels[0].set_index("id")["label"].reindex(ids[0]) if labels else train.pop(target)
