@@ -68,3 +68,16 @@ def test_a_missing_column_is_named(load, column):
 def test_a_schema_is_plain_data(load):
     plain = dataclasses.asdict(load(table(80, 0)).schema)
     assert json.loads(json.dumps(plain)) == plain
+
+
+@pytest.mark.parametrize("largest", [10**6, 10**18])
+def test_integer_codes_of_any_length_find_their_training_levels(write, load, largest):
+    codes = np.repeat(np.sort(np.random.default_rng(0).integers(largest, size=40)), [2, 30] * 20)
+    rows = [f"{row},{code}" for row, code in enumerate(codes)]
+    labelled = [f"{row},{number % 2}" for number, row in enumerate(rows)]
+    folder = write(train="\n".join(["id,c,y", *labelled]), test="\n".join(["id,c", *rows]))
+    contest = load(folder)
+    ((_, later),) = read_test_chunks(folder / "test.csv", contest.schema, 1000)
+    assert contest.train.columns.categories == ["c"]
+    for table in (contest.test, later):
+        np.testing.assert_array_equal(table.codes, contest.train.codes)

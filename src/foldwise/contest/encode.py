@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.contest.column import Column
 from foldwise.contest.indicators import group_codes
-from foldwise.contest.levels import look_up
+from foldwise.contest.levels import look_up, look_up_codes
 from foldwise.contest.schema import Recipe, Schema
 from foldwise.contest.sheet import Reader, Sheet, by_key, name_key
 from foldwise.contest.steps import number_step, text_step
@@ -97,4 +97,8 @@ def _put_codes(
         return
     column = columns[recipe.places[0]]
     codes = column.derived.pop(recipe.step, None)
-    column.spread(look_up(text_step(recipe.step, column), levels) if codes is None else codes, out)
+    if codes is None and recipe.step == "code":
+        codes = look_up_codes(column, levels)
+    elif codes is None:
+        codes = look_up(text_step(recipe.step, column), levels)
+    column.spread(codes, out)

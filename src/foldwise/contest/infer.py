@@ -57,7 +57,8 @@ def infer_schema(
         return [whole] if column.place == group.places[0] else []
 
     kept = [column for column in columns if column.place not in dropped]
-    found = for_columns([partial(features_at, one) for one in kept], len(kept and kept[0].sheet))
+    rows = len(kept[0].sheet) if kept else 0
+    found = for_columns([partial(features_at, column) for column in kept], rows)
     features = [feature for own in found for feature in own]
     unused = [
         column.name

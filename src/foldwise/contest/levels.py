@@ -11,6 +11,8 @@ from foldwise.contest.numerals import BLANKS, leading_bytes, matches
 from foldwise.contest.sheet import as_strings, normalized
 from foldwise.contest.table import UNSEEN
 
+_EXACT = 2**53  # floats hold every integer below this
+
 
 @dataclass(frozen=True)
 class Levels:
@@ -94,8 +96,16 @@ def look_up(values: pa.Array, levels: list[str]) -> np.ndarray:
     return np.asarray(codes.fill_null(UNSEEN) if codes.null_count else codes)
 
 
+def look_up_codes(column: Column, levels: list[str]) -> np.ndarray:
+    """Training may have read very long codes as floats, which round them."""
+    codes, numbers = look_up(code_names(column), levels), column.value_numbers
+    if (retry := (codes == UNSEEN) & (np.abs(numbers) >= _EXACT)).any():
+        return np.where(retry, look_up(as_strings(pa.array(numbers)), levels), codes)
+    return codes
+
+
 def code_names(column: Column) -> pa.Array:
     """The distinct values of a column of numeric codes, with 7, 07 and 7.0 all as "7"."""
     numbers = column.value_numbers
-    is_exact = np.abs(numbers) < 2**53
+    is_exact = np.abs(numbers) < _EXACT
     return pc.if_else(is_exact | column.blank, as_strings(pa.array(numbers)), column.values)

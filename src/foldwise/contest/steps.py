@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.contest.column import Column
-from foldwise.contest.levels import code_names
 from foldwise.contest.numerals import to_numbers
 from foldwise.contest.sheet import normalized
 from foldwise.contest.threads import in_slices
@@ -72,8 +71,6 @@ def text_step(step: str, column: Column) -> pa.Array:
     """The step's text for each of the column's distinct values."""
     if step == "text":
         return column.values
-    if step == "code":
-        return code_names(column)
     if step.startswith(HAS):
         return has_word(column, step.removeprefix(HAS))
     return pc.utf8_trim_whitespace(_extract(column.values, _PATTERNS[step], "piece"))
