@@ -4,6 +4,7 @@ Saved models name these steps, so a step never changes its name or its meaning.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.contest.column import Column
-from foldwise.contest.levels import code_names
 from foldwise.contest.numerals import to_numbers
 from foldwise.contest.sheet import normalized
+from foldwise.contest.threads import in_slices
 from foldwise.contest.words import has_word
 
 HAS = "has "  # followed by a word
@@ -55,7 +56,8 @@ _PATTERNS = PARTS | WORDS | LETTERS_AND_DIGITS
 
 
 def _extract(values: pa.Array, pattern: str, group: str) -> pa.Array:
-    return pc.struct_field(pc.extract_regex(values, pattern), group).fill_null("")
+    found = in_slices(partial(pc.extract_regex, pattern=pattern), values)
+    return pc.struct_field(found, group).fill_null("")
 
 
 def units(values: pa.Array) -> pa.Array:
@@ -69,8 +71,6 @@ def text_step(step: str, column: Column) -> pa.Array:
     """The step's text for each of the column's distinct values."""
     if step == "text":
         return column.values
-    if step == "code":
-        return code_names(column)
     if step.startswith(HAS):
         return has_word(column, step.removeprefix(HAS))
     return pc.utf8_trim_whitespace(_extract(column.values, _PATTERNS[step], "piece"))
