@@ -67,7 +67,7 @@ def write_oof(folder: Path, contest: Contest, study: Study, candidates: list[Can
     order = np.lexsort((study.oof_rows, study.oof_repeat))
     classes = pa.array(contest.classes)
     columns = {
-        "id": pa.array(contest.train_ids[study.oof_rows[order]], pa.string()),
+        "id": contest.train_ids.take(study.oof_rows[order]),
         "fold": study.oof_split[order] + 1,
         "label": classes.take(study.oof_y[order]),
     }

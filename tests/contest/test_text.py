@@ -100,6 +100,13 @@ def test_hexadecimal_codes_are_text(write, load, codes):
     assert table.columns.levels == [codes]
 
 
+@pytest.mark.parametrize("code", ["0x1F", "0X1F"])
+def test_a_late_hexadecimal_cell_is_not_taken_for_a_small_number(write, load, code):
+    rows = "".join(f"{row % 2},{row % 3}\n" for row in range(40_000))
+    with pytest.raises(InputError, match=f"line 40002.*'{code}' is not a number"):
+        load(write(train=f"y,a\n{rows}0,{code}\n"))
+
+
 def test_an_unclear_decimal_mark_is_refused_however_late(write, load):
     whole = "a;y\n" + "7;0\n8;1\n" * 20_000
     with pytest.raises(InputError, match=r"line 40002.*'1\.234'.*--decimal"):

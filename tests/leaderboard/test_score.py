@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from commands import fresh_process
 from sklearn.metrics import log_loss, roc_auc_score
 
 import foldwise
@@ -149,43 +148,12 @@ def test_many_classes_by_log_loss_with_the_lowest_first(solution, one_hot):
 def test_a_class_that_only_training_has_is_wrong_but_valid():
     mine = entry()
     mine.loc[0, "label"] = 2
-    (alone,) = foldwise.score(mine, "solution.csv")
-    assert alone.public == 0.995 and "'2', which no row of the solution has" in alone.warnings[0]
+    assert "unknown label" in foldwise.score(mine, "solution.csv")[0].errors[0]
     pd.DataFrame({"x": np.arange(30) % 7, "label": np.arange(30) % 3}).to_csv(
         "train.csv", index=False
     )
     pd.DataFrame({"id": range(ROWS), "x": Y}).to_csv("test.csv", index=False)
-    (confirmed,) = foldwise.score(mine, "solution.csv")
-    assert confirmed.public == 0.995 and not confirmed.warnings
-    assert (
-        "unknown label"
-        in foldwise.score(mine.replace({"label": {2: 3}}), "solution.csv")[0].errors[0]
-    )
-
-
-@pytest.mark.parametrize(
-    ("label", "rows", "metric", "message"),
-    [
-        ("2", 41, "accuracy", "unknown label"),
-        ("2", 1, "f1", "unknown label"),
-        ("yes", 1, "accuracy", "unknown label"),
-        ("0.5", 1, "accuracy", "is a probability"),
-        ("", 1, "accuracy", "is blank"),
-    ],
-)
-def test_what_cannot_be_a_rare_class_stays_invalid(label, rows, metric, message):
-    mine = entry().astype(str)
-    mine.iloc[:rows, 1] = label
-    assert message in foldwise.score(mine, "solution.csv", metric)[0].errors[0]
-
-
-def test_a_column_for_a_class_that_the_answers_lack_costs_its_probability(solution):
-    solution["label"] = np.array(["a", "c", "d"])[np.arange(ROWS) % 3]
-    mine = pd.DataFrame({"id": range(ROWS), "a": 0.31, "b": 0.07, "c": 0.31, "d": 0.31})
-    (standing,) = foldwise.score(mine, solution, "logloss")
-    assert standing.public == pytest.approx(-np.log(0.31))
-    assert "predicts 'b'" in standing.warnings[-1]
-    assert "extra columns" in foldwise.score(mine.assign(b=1), solution, "logloss")[0].errors[0]
+    assert foldwise.score(mine, "solution.csv")[0].public == 0.995
 
 
 @pytest.mark.parametrize(
@@ -204,14 +172,6 @@ def test_a_bad_solution_is_named(text, metric, message):
     Path("solution.csv").write_text(text.replace("/", "\n"))
     with pytest.raises(foldwise.InputError, match=message):
         foldwise.score(entry(), "solution.csv", metric)
-
-
-def test_scoring_loads_neither_scipy_nor_the_history():
-    entry(save="mine.csv")
-    words = ["score", "mine.csv", "--solution", "solution.csv"]
-    loaded = fresh_process(*words, python_options=["-X", "importtime"]).stderr
-    assert "foldwise.leaderboard.ranking" in loaded
-    assert "scipy" not in loaded and "foldwise.history" not in loaded
 
 
 def test_the_leaderboard_imports_no_model():

@@ -1,8 +1,5 @@
 """The commands that check, score, list and send entries."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,17 +27,6 @@ _timeout = click.option(
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON, unrounded.")
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Searching pandas for garbage, as it loads and at exit, is a third of a short command."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
 def _say(note: str) -> None:
     from foldwise.leaderboard.display import printable
 
@@ -54,7 +40,6 @@ def _say(note: str) -> None:
 @_json
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV, unrounded.")
 @click.option("--entry-encoding", default="utf-8", help="The entries' encoding, if not UTF-8.")
-@_without_collecting()
 def score(
     entries: tuple[Path, ...], solution: Path, as_json: bool, as_csv: bool, **options: Any
 ) -> None:
@@ -82,7 +67,6 @@ def score(
 @click.command()
 @click.argument("entry", type=Path)
 @click.option("--contest", metavar="DIR", type=Path, required=True, help="The contest's folder.")
-@_without_collecting()
 def check(entry: Path, contest: Path, **options: Any) -> None:
     """Find what Kaggle would refuse in an entry."""
     from foldwise.leaderboard import api

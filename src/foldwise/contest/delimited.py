@@ -133,18 +133,18 @@ class DelimitedReader(Reader):
             start = block[: block.find("\n", lines.HEAD_SIZE) + 1 or None]
             types |= self._wider(types, block if '"' in start else start, unknown)
             shared |= types
-        try:
-            return self._parse(block, types, keys)
-        except pa.ArrowInvalid:
-            types |= self._wider(types, block, keys)
-            shared |= types
+        if not (pa.uint8() in types.values() and _may_hold_hex(block)):
+            with suppress(pa.ArrowInvalid):
+                return self._parse(block, types, keys)
+        types |= self._wider(types, block, keys)
+        shared |= types
         try:
             return self._parse(block, types, keys)
         except pa.ArrowInvalid:  # Arrow infers that -0 fits a byte, but cannot put it there
             return self._parse(block, {key: self._text_type(int(key)) for key in keys}, keys)
 
     def _wider(self, types: Types, block: str, keys: list[str]) -> Types:
-        block = block.replace("0x", "x").replace("0X", "x")  # or Arrow takes 0x1F for 31
+        block = block.replace("0x", "x").replace("0X", "x") if _may_hold_hex(block) else block
         text = {key: kind for key, kind in types.items() if is_text(kind)}
         table = self._parse(block, text, keys)
         wider = {}
@@ -207,6 +207,11 @@ class DelimitedReader(Reader):
                 f'{self._where(block_number, line)}: a " is not closed at the end of its cell. '
                 "Close or remove it."
             ) from None
+
+
+def _may_hold_hex(block: str) -> bool:
+    """Arrow would take 0x1F for the integer 31."""
+    return any(letter in block and f"0{letter}" in block for letter in "xX")
 
 
 def _fits_a_byte(cells: pa.ChunkedArray) -> bool:

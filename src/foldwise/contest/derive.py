@@ -40,7 +40,7 @@ def write_processed(folder: Path) -> list[Path]:
     numbers = {recipe.places[0] for recipe in schema.numbers if recipe.step == "number"}
     wholes = [recipe for recipe in schema.categories if recipe.step in ("text", "code")]
     header = ["id"]
-    outputs = [[pa.array(contest.train_ids)], [contest.test_ids]]
+    outputs = [[contest.train_ids], [contest.test_ids]]
     for place in sorted(numbers | {recipe.places[0] for recipe in wholes}):
         columns = [Column(train, place), Column(test, in_test[place])]
         if place in numbers:
@@ -65,5 +65,5 @@ def write_processed(folder: Path) -> list[Path]:
     digits = [str(number) for number in range(len(contest.classes))]
     with replacing(paths[2]) as stream:
         shape = EntryShape("id", ["label"], digits, "label")
-        shape.write(stream, outputs[0][0], np.empty((0, 0)), contest.y)
+        shape.write(stream, contest.train_ids, np.empty((0, 0)), contest.y)
     return paths

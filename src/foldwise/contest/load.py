@@ -49,7 +49,7 @@ class Contest(Outline):
 
     train: Table
     classes: list[str]
-    train_ids: pd.arrays.ArrowExtensionArray
+    train_ids: pa.Array
     test: Table | None
     schema: Schema
     split_key: np.ndarray | None
@@ -87,7 +87,7 @@ def load_contest(
         train=train,
         y=roles.target.labels.y,
         classes=roles.target.labels.classes,
-        train_ids=pd.arrays.ArrowExtensionArray(roles.train_ids),
+        train_ids=roles.train_ids,
         test=test,
         test_ids=test_ids,
         schema=schema,

@@ -10,12 +10,12 @@ import numpy as np
 from foldwise.contest.column import Column
 from foldwise.contest.ids import INDEX_KEYS, are_same, check_unique, find_id, read_ids
 from foldwise.contest.labels import Labels, is_numeral, label_key, positive_last, read_labels
+from foldwise.contest.load import load_outline
 from foldwise.contest.sample import class_columns, own_shape
 from foldwise.contest.shape import EntryShape
 from foldwise.contest.sheet import Sheet, listed
 from foldwise.contest.text import Source, read_text_table
 from foldwise.errors import InputError
-from foldwise.leaderboard.absent_classes import read_with_absent_classes
 from foldwise.leaderboard.check import Rules, Verdict
 from foldwise.options import Settings
 
@@ -36,12 +36,11 @@ class Solution:
         self._ids = read_ids(sheet, id_place)
         check_unique(self._ids, sheet.reader)
 
-        if usage is not None and len(self.public) + len(self.private) < len(sheet):
-            # An Ignored row may hold anything, so it borrows a scored row's answer.
-            scored = np.concatenate([self.public, self.private])
-            rows = np.full(len(sheet), scored.min())
-            rows[scored] = scored
-            sheet = replace(sheet, table=sheet.table.take(rows))
+        # An Ignored row may hold anything, so it borrows a scored row's answer.
+        scored = np.concatenate([self.public, self.private])
+        rows = np.full(len(sheet), scored.min())
+        rows[scored] = scored
+        sheet = replace(sheet, table=sheet.table.take(rows))
         metric = settings.metric or ("logloss" if len(places) > 1 else "accuracy")
         self._settings = replace(settings, metric=metric)
         header = [sheet.names[place] for place in (id_place, *places)]
@@ -64,8 +63,6 @@ class Solution:
         verdict, prediction = self.rules.read(entry, name, encoding, lenient=True)
         if prediction is None and self._contest_rules:
             return self._contest_rules.read(entry, name, encoding, lenient=True)
-        if prediction is None and self._contest_shape is None:
-            return read_with_absent_classes(self.rules, entry, name, encoding) or (verdict, None)
         return verdict, prediction
 
     def _ordered(self, labels: Labels, name: str) -> Labels:
@@ -88,8 +85,6 @@ class Solution:
     @cached_property
     def _contest_shape(self) -> EntryShape | None:
         """The shape wanted by the contest beside the answers, if it is about the same rows."""
-        from foldwise.contest.load import load_outline  # slow to import, and seldom needed
-
         with suppress(InputError):
             contest = load_outline(self._folder, self._settings) if self._folder else None
             if contest and contest.test_ids is not None and are_same(contest.test_ids, self._ids):
@@ -119,7 +114,7 @@ def _parts(sheet: Sheet, usage: int | None) -> tuple[np.ndarray, np.ndarray]:
     column.refuse(~np.isin(words, USAGES), "is not Public, Private or Ignored. Correct it")
     if (words == "ignored").all():
         raise InputError(f"{sheet.reader.name}: every row is Ignored. Mark some Public or Private.")
-    public, private = (np.flatnonzero((words == word).take(column.rows)) for word in USAGES[:2])
+    public, private = (np.flatnonzero((words == word)[column.rows]) for word in USAGES[:2])
     return public, private
 
 
