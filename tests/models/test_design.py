@@ -6,6 +6,7 @@ from scipy import sparse
 from foldwise.models.curvature import Curvature
 from foldwise.models.design import Design
 from foldwise.models.scatter import Scatter
+from foldwise.models.thinning import thinned
 
 X, _ = problem(rows=400, features=100)
 WEIGHTS = np.random.default_rng(1).random(len(X))
@@ -42,7 +43,8 @@ def test_scatter_is_the_weighted_covariance_and_leaves_the_matrix_alone(design, 
 
 
 def test_a_sampled_scatter_is_that_of_its_rows_scaled_to_all(design):
-    rows, weights = X[::4][:, design.order], 4 * WEIGHTS[::4]
+    some = thinned(400, 100)
+    rows, weights = X[some][:, design.order], 4 * WEIGHTS[some]
     centred = rows - np.average(rows, axis=0, weights=weights)
     assert Scatter(design, 100, 4).weighted(WEIGHTS) == pytest.approx(centred.T * weights @ centred)
 

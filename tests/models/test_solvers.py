@@ -8,6 +8,7 @@ from foldwise.models.descent import RULES, descend
 from foldwise.models.inner_split import deal
 from foldwise.models.lbfgs import minimise
 from foldwise.models.losses import targets_of
+from foldwise.models.thinning import thinned
 
 
 def epochs_over_ten_rows(gradient, rule="sgd"):
@@ -75,3 +76,10 @@ def test_dealing_spreads_every_class_evenly(counts):
     part = deal(targets_of(y, len(counts)), 4, np.random.default_rng(0))
     for label in range(len(counts)):
         assert np.ptp(np.bincount(part[y == label], minlength=4)) <= 1
+
+
+@pytest.mark.parametrize("period", [2, 3, 4, 12])
+def test_thinning_is_even_whatever_the_rows_period(period):
+    rows = thinned(24_000, 2000)
+    assert (rows // 12 == np.arange(2000)).all()
+    assert np.bincount(rows % period) == pytest.approx([2000 / period] * period, rel=0.25)

@@ -15,6 +15,7 @@ from foldwise.models.descent import descend, history_of
 from foldwise.models.design import Design
 from foldwise.models.losses import Loss, loss_and_accuracy
 from foldwise.models.matrices import Matrix, times, transposed_times
+from foldwise.models.thinning import thinned
 
 RATES = {"sgd": 1.0, "momentum": 0.03, "adagrad": 0.2, "adam": 0.01}
 _MEASURED_ROWS = 4000
@@ -142,8 +143,8 @@ def measured_fits(
     loss: Loss, epochs: Iterator[np.ndarray], training: Rows, watched: Rows | None
 ) -> list[Fit]:
     """Each penalty's last parameters, with its curves. Training's are from a sample of its rows."""
-    step = -(-len(training[1]) // _MEASURED_ROWS)
-    parts = list(filter(None, [(training[0][::step], training[1][::step]), watched]))
+    some = thinned(len(training[1]), _MEASURED_ROWS)
+    parts = list(filter(None, [(training[0][some], training[1][some]), watched]))
     measured = []
     for last in epochs:
         measured.append(

@@ -4,24 +4,26 @@ import numpy as np
 
 from foldwise.cancellation import checkpoint
 from foldwise.models.design import Design, row_blocks
+from foldwise.models.thinning import thinned
 
 # BLAS does about this many multiply-adds in the time that a sparse product does one.
 _BLAS_ADVANTAGE = 100
 
 
 class Scatter:
-    """Of the first `count` columns of a design's `order`, estimated from every `step`-th row."""
+    """Of the first `count` columns of a design's `order`, estimated from one row in `step`."""
 
     def __init__(self, X: Design, count: int, step: int = 1) -> None:
-        self.head, self.count, self.step = X.head[::step, :count], count, step
+        self.rows, self.count = thinned(X.shape[0], X.shape[0] // step), count
+        self.head = X.head[self.rows, :count]
         tail = X.tail[:, : count - self.head.shape[1]]
         # In double precision: long sums that are subtracted later need every digit.
-        self.tail = (tail[::step] if step > 1 else tail).astype(float)
+        self.tail = (tail[self.rows] if step > 1 else tail).astype(float)
         self._by_row = self.tail.tocsr()
 
     def weighted(self, weights: np.ndarray) -> np.ndarray:
         """The sum over rows of weight * (x - mean)(x - mean)'; `mean` is the weighted mean."""
-        weights = weights[:: self.step] * self.step
+        weights = weights[self.rows] * (len(weights) / len(self.head))
         width, dtype, share = self.head.shape[1], self.head.dtype, weights / weights.sum()
         head_mean, total = share.astype(dtype) @ self.head, np.zeros((self.count, self.count))
         root = np.sqrt(weights).astype(dtype)[:, None]

@@ -12,6 +12,7 @@ import numpy as np
 from foldwise.contest.table import Table
 from foldwise.errors import RunError
 from foldwise.models.base import Fit
+from foldwise.models.thinning import thinned
 from foldwise.options import Settings
 from foldwise.validation.fold import Fold, Pilot
 from foldwise.validation.folds import Split
@@ -145,7 +146,7 @@ def train(study: Study, recipe: Recipe, split: Split, index: int = 0) -> Trained
     y, held = study.y[split.training], study.table.take(split.validation)
     watched = None
     if index == 0:  # the report draws this fold's curves
-        some = _thinned(len(held), _WATCHED_ROWS)
+        some = thinned(len(held), _WATCHED_ROWS)
         watched = held.take(some), study.y[split.validation[some]]
     seed = study.settings.seed * 1009 + index
     pilots = study.pilots.setdefault((split, seed), [])
@@ -162,16 +163,12 @@ def train(study: Study, recipe: Recipe, split: Split, index: int = 0) -> Trained
     members = [Member(inputs, fit.scorer if fit else None, class_counts) for fit in fits]
     training, predictions = [], []
     if len(held):
-        sample = _thinned(len(y), _MEASURED_TRAINING_ROWS)
+        sample = thinned(len(y), _MEASURED_TRAINING_ROWS)
         sample_X, held_X = X[sample], inputs.transform(held)
         training = [study.measure(y[sample], one.predict_matrix(sample_X)) for one in members]
         predictions = [one.predict_matrix(held_X) for one in members]
     histories = [fit.history if fit else {} for fit in fits]
     return Trained(members, histories, training, predictions, time.perf_counter() - started)
-
-
-def _thinned(rows: int, most: int) -> slice:
-    return slice(None, None, -(-rows // most))
 
 
 def _choose(study: Study, recipe: Recipe, jobs: list[Trained]) -> Validated:

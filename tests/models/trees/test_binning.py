@@ -54,3 +54,9 @@ def test_a_sparse_matrix_is_binned_like_a_dense_one():
         Binning.fit(stored, np.zeros(40, bool), 8).apply(stored) for stored in (X, X.toarray())
     )
     assert (ours == dense).all()
+
+
+@pytest.mark.parametrize("categorical", [False, True])
+def test_a_long_column_that_cycles_keeps_every_value(categorical):
+    hours = np.arange(150_000) % 24
+    assert len(set(bins_of(fit(hours, categorical), range(24)))) == 24

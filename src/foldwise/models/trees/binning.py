@@ -8,6 +8,7 @@ import numpy as np
 
 from foldwise.cancellation import checkpoint
 from foldwise.models.matrices import Matrix, dense
+from foldwise.models.thinning import thinned
 from foldwise.models.trees.kernel import kernel, unsigned
 
 MAX_BINS = 256
@@ -29,7 +30,7 @@ class Binning:
 
     @classmethod
     def fit(cls, X: Matrix, categorical: np.ndarray, max_bins: int) -> Self:
-        sample = X[:: -(-X.shape[0] // _SAMPLED_ROWS)]
+        sample = X[thinned(X.shape[0], _SAMPLED_ROWS)]
         edges = []
         for column, is_category in zip(_columns(sample), categorical, strict=True):
             values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
