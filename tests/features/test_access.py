@@ -14,6 +14,12 @@ def test_find_gives_each_value_its_place_or_minus_one(keys, kind):
     assert find(np.array(keys, kind), np.array(values, kind)).tolist() == expected
 
 
+def test_find_knows_every_zero_and_every_nan():
+    values = np.array([-0.0, 0.0, np.nan, -np.nan, 1])
+    assert find(np.array([0.0, np.nan]), values).tolist() == [0, 0, 1, 1, -1]
+    assert find(np.array([-0.0]), values).tolist() == [0, 0, -1, -1, -1]
+
+
 def test_a_range_includes_its_upper_mark_and_blanks_come_last():
     table = table_of({"x": [-9, 1, 1.5, 2, 9, np.nan]})
     assert Cells(0, True, np.array([1.0, 2.0])).apply(table).tolist() == [0, 0, 1, 1, 2, 3]

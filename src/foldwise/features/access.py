@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from foldwise.contest.table import Columns, Table
 
@@ -53,7 +54,9 @@ def find(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
         place = np.full(keys[-1] + 3, -1, np.int32)  # both ends catch what is out of range
         place[keys + 1] = np.arange(len(keys))
         return place.take(values + 1, mode="clip")
-    return pd.Index(keys).get_indexer(pd.Index(values, copy=False))
+    zero = np.result_type(keys, values).type(0)  # adding it gives one type, and turns -0 into 0
+    known, wanted = (pa.array(side + zero, from_pandas=True) for side in (keys, values))
+    return np.asarray(pc.index_in(wanted, known).fill_null(-1))
 
 
 @dataclass(frozen=True)
