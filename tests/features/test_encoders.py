@@ -97,6 +97,12 @@ def test_the_unit_of_a_number_does_not_matter(fit, unit):
     np.testing.assert_allclose(dense(fit(rescaled, y).transform(rescaled)), expected, atol=1e-9)
 
 
+@each_feature_set
+def test_a_spread_too_small_to_divide_by_leaves_the_matrix_finite(fit):
+    table = table_of({"x": np.arange(50) * 1e-312, "y": np.arange(50)})
+    assert np.isfinite(dense(fit(table, np.arange(50) % 2).transform(table))).all()
+
+
 def test_ramps_climb_between_their_knots_and_are_zero_at_the_usual_value():
     table = table_of({"x": [-5, 0, 1, 2, 4, 50, np.nan]})
     heights = Encoder([Ramps(0, np.array([0.0, 2, 10]), usual=1.0)], np.ones(2)).transform(table)

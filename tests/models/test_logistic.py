@@ -95,3 +95,10 @@ def test_the_evidence_rule_gives_noise_a_far_smaller_variance():
     block = np.repeat([0, 1], [6, 20])
     variances = prior_variances(LogisticProblem(X, targets_of(y, 2)), block, block)
     assert variances[0] > 20 * variances[-1] > 0
+
+
+@pytest.mark.parametrize("solver", ["lbfgs", "adam"])
+def test_without_columns_it_learns_the_share_of_each_class(solver):
+    X, y = np.empty((400, 0)), np.arange(400) % 4 == 0
+    model = LogisticRegression(solver=solver).fit(X, y)
+    assert model.predict_proba(X)[0] == pytest.approx([0.75, 0.25], abs=0.02)

@@ -9,6 +9,8 @@ from foldwise.contest.table import Table
 from foldwise.features.access import slabs
 from foldwise.features.terms import Numbers
 
+_LEAST_DEVIATION = 1e-304  # dividing by less would overflow
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -35,7 +37,7 @@ class Summary:
 
     @property
     def varying(self) -> np.ndarray:
-        return np.flatnonzero((self.low < self.high) & (self.deviation > 0))
+        return np.flatnonzero((self.low < self.high) & (self.deviation > _LEAST_DEVIATION))
 
     def numbers(self, *, clipped: bool, shifted: bool = True) -> Numbers:
         """The term of the columns that vary; a blank becomes the mean."""

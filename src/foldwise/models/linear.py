@@ -112,7 +112,7 @@ class DescendingClassifier(LinearClassifier):
 
         def uncentred(centred: np.ndarray) -> np.ndarray:
             plain = centred.copy()  # (x - mean) w + b = x w + (b - mean w)
-            plain[-1] -= (mean @ centred[:-1].reshape(features, -1)).reshape(centred.shape[1:])
+            plain[-1] -= (mean @ centred.reshape(features + 1, -1)[:-1]).reshape(centred.shape[1:])
             return plain
 
         def gradient(batch: Matrix, batch_targets: np.ndarray) -> np.ndarray:
