@@ -44,3 +44,14 @@ def test_memorised_noise_does_not_make_it_confident():
     X, y = rng.normal(size=(1200, 300)), rng.integers(2, size=1200)
     model = LinearSVM().fit(X[:200], y[:200])
     assert log_loss(y[200:], model.predict_proba(X[200:])) < 0.8
+
+
+def test_many_classes_on_few_rows_do_not_overfit_the_calibration():
+    rng = np.random.default_rng(0)
+    y = np.arange(2400) % 20
+    X = rng.normal(size=(2400, 20)) + 1.5 * np.eye(20)[y]
+    svm, logistic = (
+        log_loss(y[400:], model.fit(X[:400], y[:400]).predict_proba(X[400:]))
+        for model in (LinearSVM(C=0.1), LogisticRegression(penalty=0.02))
+    )
+    assert svm < logistic * 1.15

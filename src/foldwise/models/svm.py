@@ -15,6 +15,7 @@ import numpy as np
 
 from foldwise.models.base import Fit, Rows
 from foldwise.models.inner_split import deal
+from foldwise.models.lbfgs import minimise
 from foldwise.models.linear import (
     RATES,
     DescendingClassifier,
@@ -22,10 +23,13 @@ from foldwise.models.linear import (
     Pace,
     linear_scores,
     measured_fits,
+    objective,
 )
-from foldwise.models.logistic import LogisticProblem
-from foldwise.models.losses import hinge
+from foldwise.models.losses import cross_entropy, hinge, prior_scores
 from foldwise.models.matrices import Matrix, by_row
+
+# The calibration's penalties, in rows' worth: on its slopes, and on their departure from one slope.
+_LIGHT, _FIRM = 0.1, 5.0
 
 
 @dataclass(eq=False, kw_only=True)
@@ -44,7 +48,7 @@ class LinearSVM(DescendingClassifier):
         margins = linear_scores(X[held], trial).astype(float)
         epochs = self._descend(hinge, X, targets, penalties)
         for index, machine in enumerate(measured_fits(hinge, epochs, (X, targets), watched)):
-            platt = _calibration(margins[:, index].copy(), targets[held])
+            platt = _calibration(margins[:, index], targets[held])
             margin = vars(machine.scorer)
             calibrated = LinearScorer(
                 margin["weights"] @ platt.weights, platt.scores(margin["intercept"])
@@ -53,9 +57,22 @@ class LinearSVM(DescendingClassifier):
 
 
 def _calibration(margins: np.ndarray, targets: np.ndarray) -> LinearScorer:
+    """Each class's score leans on its own margin, by one common slope. A matrix of slopes can do
+    better but is easily overfitted, so its departure from that is penalised.
+    """
     rows, outputs = targets.shape
     # One imagined row of every class keeps a rare or perfectly split class from certainty.
-    classes = max(outputs, 2)
-    softened = (targets.astype(float) * rows + 1) / (rows + classes)
-    penalty = np.full(outputs, 0.1 / rows * max(margins.var(), 1e-12))
-    return LinearScorer.unpack(LogisticProblem(margins, softened).solve(penalty, 1e-7))
+    softened = (targets.astype(float) * rows + 1) / (rows + max(outputs, 2))
+    mean, own = margins.mean(axis=0), np.eye(outputs)
+    spread = max((margins - mean).std(), 1e-6)
+    scaled, light, firm = (margins - mean) / spread, np.array(_LIGHT / outputs / rows), _FIRM / rows
+
+    def goal(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = objective(cross_entropy, scaled, softened, light, parameters)
+        departure = parameters[:-1] - own * parameters[:-1].diagonal().mean()
+        gradient[:-1] += firm * departure
+        return value + firm / 2 * float(np.vdot(departure, departure)), gradient
+
+    found, _ = minimise(goal, np.vstack([own, prior_scores(targets)]), tolerance=1e-5)
+    weights = found[:-1] / spread
+    return LinearScorer(weights, found[-1] - mean @ weights)
