@@ -1,7 +1,6 @@
 """Ranking, scoring and checking entries, beside pandas and scikit-learn doing the same."""
 
 import inspect
-import shutil
 import sys
 from functools import partial
 
@@ -167,7 +166,7 @@ def contests(scratch):
     """Yield (name, folder, target, classes), once the folder has a solution and an entry."""
     solution, rng = pd.read_csv(SOLUTION), np.random.default_rng(0)
     yield "tiny", made_up("tiny", scratch, 400, rng), "label", 2
-    folder = shutil.copytree(CENSUS, scratch / "census", ignore=shutil.ignore_patterns("[XY]_*"))
+    folder = reading.raw(scratch / "census")
     yield "census", with_answers(folder, solution, rng), "y", 2
     folder = reading.ten_times(scratch / "tall")
     yield "ten times the rows", with_answers(folder, reading.tenfold(solution), rng), "y", 2

@@ -38,7 +38,7 @@ def _race(task, contest, model):
         return table.take(split.training), y[split.training], table.take(split.validation)
 
     def tried(settings):
-        results = {name: timed(work, 0, most=1) for name, work in settings.items()}
+        results = {name: timed(work, most=1) for name, work in settings.items()}
         return {
             name: (seconds, min(LOG_LOSS(y[split.validation], one) for one in predictions))
             for name, (seconds, predictions) in results.items()

@@ -44,7 +44,7 @@ def quickest_pandas(form, paths, contest):
     parsing = []
 
     def whole(read):
-        seconds, frames = timed(partial(read_all, read, paths), budget=0)
+        seconds, frames = timed(partial(read_all, read, paths), most=1)
         parsing.append(seconds)
         *_, y = prepared(frames, *told)
         return y
@@ -102,7 +102,7 @@ def matched_codes(train, test):
 def contests(scratch):
     """Yield (task, folder, format) for each contest, once its files are written."""
     yield "a tiny CSV", generated.write(generated.frame("tiny"), scratch / "tiny", 400), "csv"
-    yield "census, gzip", CENSUS, "csv"
+    yield "census, gzip", raw(scratch / "raw"), "csv"
     yield "census, processed", processed(scratch / "processed"), "csv"
     yield "ten times the rows", ten_times(scratch / "tall"), "csv"
     wide = generated.frame("wide")
@@ -139,9 +139,13 @@ def write(folder, train, test, form="csv", like_census=False):
     return folder
 
 
+def raw(folder):
+    """Census without the files that `make data` may have derived."""
+    return shutil.copytree(CENSUS, folder, ignore=shutil.ignore_patterns("[XY]_*"))
+
+
 def processed(folder):
-    shutil.copytree(CENSUS, folder, ignore=shutil.ignore_patterns("[XY]_*"))
-    write_processed(folder)
+    write_processed(raw(folder))
     for path in [*folder.glob("*.gz"), *folder.glob("*.toml")]:
         path.unlink()
     return folder
