@@ -49,7 +49,7 @@ class LogisticRegression(DescendingClassifier):
             epochs = self._descend(cross_entropy, X, targets, values)
             yield from measured_fits(cross_entropy, epochs, (X, targets), watched)
             return
-        problem = LogisticProblem(X, targets)
+        problem = LogisticProblem(X, targets, rough_start=len(values) > 1)
         tolerance = self.tolerance or (5e-8 if targets.shape[1] == 1 else 1e-6)
         logs = np.log(np.maximum(values, _LEAST_PENALTY))
         optima: list[np.ndarray] = []
@@ -66,15 +66,16 @@ class LogisticProblem:
     """One data set, solved for one penalty after another.
 
     Each solve starts from the last optimum and the last Hessian. A Hessian is dear, so a new one
-    is made only once the steps taken with the old one have cost as much.
+    is made only once the steps taken with the old one have cost as much. A `rough_start` suits a
+    path, whose first and heaviest penalties hide a Hessian's errors.
     """
 
-    def __init__(self, X: Matrix, targets: np.ndarray) -> None:
+    def __init__(self, X: Matrix, targets: np.ndarray, rough_start: bool = False) -> None:
         self.X, self.targets = Design(X), targets
         self.parameters = np.vstack(
             [np.zeros((X.shape[1], targets.shape[1])), prior_scores(targets)]
         )
-        self.refresh_curvature()
+        self.refresh_curvature(rough_start)
 
     def solve(self, penalty: np.ndarray, tolerance: float) -> np.ndarray:
         """`penalty` has one value a column."""
@@ -98,6 +99,6 @@ class LogisticProblem:
         """Each row's slope and curvature at the latest optimum."""
         return cross_entropy_derivatives(linear_scores(self.X, self.parameters), self.targets)
 
-    def refresh_curvature(self) -> None:
-        self.curvature = Curvature(self.X, self.derivatives()[1])
+    def refresh_curvature(self, rough: bool = False) -> None:
+        self.curvature = Curvature(self.X, self.derivatives()[1], rough)
         self._steps_taken = 0
