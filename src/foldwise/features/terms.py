@@ -198,10 +198,12 @@ def sources(term: Term, columns: Columns) -> list[str]:
     return [columns.numbers[term.column]] * term.width
 
 
-def pair_keys(first: np.ndarray, second: np.ndarray, *cells: Cells) -> np.ndarray:
-    """Each row's key in the cross of two `cells`."""
-    wide_enough = np.int32 if cells[0].count * cells[1].count < 2**31 else np.int64
-    return first * wide_enough(cells[1].count) + second
+def pair_keys(
+    in_first: np.ndarray, in_second: np.ndarray, first: Cells, second: Cells
+) -> np.ndarray:
+    """Each row's key in a cross, from its cell in `first` and its cell in `second`."""
+    wide_enough = np.int32 if first.count * second.count < 2**31 else np.int64
+    return in_first * wide_enough(second.count) + in_second
 
 
 def _indicators(column: np.ndarray, chosen: np.ndarray) -> Entries:

@@ -84,8 +84,9 @@ def _cuts(values: np.ndarray, counts: np.ndarray, max_bins: int) -> np.ndarray:
     if len(values) >= max_bins:
         # One very common value needs one bin, not the many that its share would claim.
         weight = counts.astype(float)
-        for _ in range(4 if counts.max() * (max_bins - 1) > counts.sum() else 0):
-            weight = np.minimum(weight, weight.sum() / (max_bins - 1))
+        if counts.max() * (max_bins - 1) > counts.sum():
+            for _ in range(4):
+                weight = np.minimum(weight, weight.sum() / (max_bins - 1))
         reached = np.cumsum(weight) - weight / 2
         after = np.flatnonzero(np.diff((reached * (max_bins - 1) / weight.sum()).astype(int)))
     return values[after] / 2 + values[after + 1] / 2
