@@ -1,4 +1,4 @@
-"""Contests of awkward shapes, made up from a seed. No default was chosen on them."""
+"""Contests of awkward shapes, made up from a seed."""
 
 import numpy as np
 import pandas as pd
