@@ -11,15 +11,18 @@ from toy_contests import write_contest
 import foldwise
 
 SOURCE = Path(foldwise.__file__).parent
-BASICS = {"cancellation", "errors", "files", "options"}
+BASICS = {"cancellation", "dealing", "errors", "files", "options", "own_code"}
 MAY_IMPORT = {
-    "contest": set(),
-    "features": {"contest"},
+    "reading": set(),
+    "tasks": set(),
     "models": set(),
-    "validation": {"contest", "features", "models"},
-    "analysis": {"contest", "features", "models", "validation"},
-    "report": {"contest", "validation", "analysis"},
-    "leaderboard": {"contest", "validation", "history"},
+    "columns": {"reading"},
+    "contest": {"reading", "columns", "tasks"},
+    "features": {"columns", "models"},
+    "training": {"columns", "tasks", "features", "models"},
+    "runs": {"reading", "columns", "contest", "tasks", "models", "training"},
+    "report": {"columns", "contest", "tasks", "features", "models", "training"},
+    "leaderboard": {"reading", "columns", "contest", "tasks", "runs"},
 }
 
 

@@ -12,7 +12,7 @@ from toy_contests import write_contest
 import foldwise
 from foldwise import pipeline
 from foldwise.errors import RunError
-from foldwise.validation import jobs
+from foldwise.training import jobs
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from analysis.studies import table_of
+from studies import table_of
 
 
 def toy_rows(rows=240, classes=2, seed=0):

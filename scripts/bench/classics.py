@@ -7,8 +7,8 @@ from scipy.special import softmax
 from sklearn.neural_network import MLPClassifier
 
 from foldwise.models.mlp import MultilayerPerceptron
-from foldwise.validation.crossval import LOG_LOSS, cross_validate
-from foldwise.validation.recipes import line_up
+from foldwise.training.crossval import LOG_LOSS, cross_validate
+from foldwise.training.recipes import line_up
 
 from . import quality
 from .contests import held_out

@@ -7,7 +7,7 @@ import pandas as pd
 
 from foldwise.contest.config import resolve_settings
 from foldwise.contest.load import load_contest
-from foldwise.validation.folds import holdout_rows
+from foldwise.training.folds import holdout_rows
 
 from . import generated
 

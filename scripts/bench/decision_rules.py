@@ -38,5 +38,7 @@ def _kappa_cuts(grades, values, classes):
         trials = np.tile(cuts, (41, 1))
         trials[:, place] += np.linspace(-0.5, 0.5, 41)
         trials.sort(axis=1)
-        cuts = min(trials, key=lambda c: error("kappa", grades, classes[np.searchsorted(c, values)]))
+        cuts = min(
+            trials, key=lambda c: error("kappa", grades, classes[np.searchsorted(c, values)])
+        )
     return cuts

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.metrics import accuracy_score, log_loss, roc_auc_score
 
 import foldwise
-from foldwise.validation.uncertainty import BLOCKS, RESAMPLES
+from foldwise.tasks.uncertainty import BLOCKS, RESAMPLES
 
 from . import generated, reading
 from .contests import CENSUS

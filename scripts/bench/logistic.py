@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from foldwise.validation.crossval import cross_validate, train
-from foldwise.validation.recipes import line_up
+from foldwise.training.crossval import cross_validate, train
+from foldwise.training.recipes import line_up
 
 from . import logistic_peers as peer
 from .census import both_forms

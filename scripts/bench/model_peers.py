@@ -15,8 +15,8 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from foldwise.validation.folds import holdout_rows
-from foldwise.validation.recipes import tree_settings
+from foldwise.training.folds import holdout_rows
+from foldwise.training.recipes import tree_settings
 
 from . import peers
 

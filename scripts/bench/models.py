@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from foldwise.features.tree_inputs import fit_tree_inputs
 from foldwise.models import BoostedTrees
-from foldwise.validation.crossval import LOG_LOSS, train
-from foldwise.validation.recipes import line_up, tree_settings
+from foldwise.training.crossval import LOG_LOSS, train
+from foldwise.training.recipes import line_up, tree_settings
 
 from .contests import every_shape
 from .model_peers import EPOCHS, HASTE, PATHS, PEERS

@@ -5,11 +5,11 @@ from joblib import Memory
 from sklearn.metrics import log_loss
 
 from foldwise.options import Settings
-from foldwise.prediction import entry_values, model_probabilities
-from foldwise.validation.candidates import rank_candidates
-from foldwise.validation.crossval import LOG_LOSS, Study, cross_validate
-from foldwise.validation.folds import make_splits
-from foldwise.validation.recipes import line_up
+from foldwise.runs.prediction import entry_values, model_probabilities
+from foldwise.training.candidates import rank_candidates
+from foldwise.training.crossval import LOG_LOSS, Study, cross_validate
+from foldwise.training.folds import make_splits
+from foldwise.training.recipes import line_up
 
 from . import peers
 from .contests import held_out

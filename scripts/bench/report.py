@@ -13,9 +13,9 @@ from foldwise.options import Settings
 from foldwise.pipeline import study_of
 from foldwise.report.run import FinishedRun
 from foldwise.report.write import write_report
-from foldwise.validation.candidates import rank_candidates
-from foldwise.validation.crossval import cross_validate
-from foldwise.validation.recipes import line_up
+from foldwise.training.candidates import rank_candidates
+from foldwise.training.crossval import cross_validate
+from foldwise.training.recipes import line_up
 
 from .contests import every_shape
 from .timing import race, timed

@@ -14,8 +14,8 @@ import xgboost
 from foldwise.features.tree_inputs import fit_tree_inputs
 from foldwise.models.trees.boosting import BoostedTrees
 from foldwise.models.trees.forest import add_tree
-from foldwise.validation.crossval import cross_validate
-from foldwise.validation.recipes import line_up
+from foldwise.training.crossval import cross_validate
+from foldwise.training.recipes import line_up
 
 from .contests import CENSUS, load
 from .logistic_peers import mean_loss

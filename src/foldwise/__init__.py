@@ -8,7 +8,7 @@ from foldwise.errors import InputError
 if TYPE_CHECKING:
     from foldwise.leaderboard.api import check, score
     from foldwise.pipeline import submit
-    from foldwise.prediction import predict
+    from foldwise.runs.prediction import predict
 
 __all__ = ["InputError", "check", "predict", "score", "submit"]
 
@@ -17,7 +17,7 @@ _HOMES = {
     "check": "leaderboard.api",
     "score": "leaderboard.api",
     "submit": "pipeline",
-    "predict": "prediction",
+    "predict": "runs.prediction",
 }
 
 

@@ -11,20 +11,20 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from foldwise import outputs
 from foldwise.contest.config import resolve_settings
 from foldwise.contest.load import Contest, load_contest
 from foldwise.errors import InputError, RunError
 from foldwise.files import replacing
-from foldwise.history import ENTRY, open_run
 from foldwise.options import Settings
 from foldwise.report.run import FinishedRun
 from foldwise.report.write import write_report
-from foldwise.validation.candidates import rank_candidates
-from foldwise.validation.crossval import Study, Validated, cross_validate, job_plan
-from foldwise.validation.folds import make_splits
-from foldwise.validation.metrics import METRICS
-from foldwise.validation.recipes import Recipe, line_up, unused_options
+from foldwise.runs import outputs
+from foldwise.runs.history import ENTRY, open_run
+from foldwise.tasks.metrics import METRICS
+from foldwise.training.candidates import rank_candidates
+from foldwise.training.crossval import Study, Validated, cross_validate, job_plan
+from foldwise.training.folds import make_splits
+from foldwise.training.recipes import Recipe, line_up, unused_options
 
 # Of a time limit, the share kept for predicting the test rows and writing the files.
 _FINISHING_SHARE = 0.15

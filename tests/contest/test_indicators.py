@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from foldwise.columns.table import UNSEEN
 from foldwise.contest.derive import write_processed
-from foldwise.contest.table import UNSEEN
 from foldwise.errors import InputError
 
 CENSUS = Path(__file__).parents[2] / "data" / "census"

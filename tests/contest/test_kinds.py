@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from foldwise.contest.table import UNSEEN
+from foldwise.columns.table import UNSEEN
 from foldwise.errors import InputError
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from analysis.studies import table_of
+from studies import table_of
 
 from foldwise.features.access import Cells, find, tally
 from foldwise.features.terms import pair_keys

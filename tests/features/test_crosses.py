@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from analysis.studies import table_of
+from studies import table_of
 
 from foldwise.features.crosses import screen_crosses
 from foldwise.models.losses import cross_entropy_derivatives, prior_scores, targets_of

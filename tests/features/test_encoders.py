@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from analysis.studies import table_of
 from scipy import sparse
+from studies import table_of
 from toy_contests import toy_table
 
-from foldwise.contest.table import UNSEEN
+from foldwise.columns.table import UNSEEN
 from foldwise.features import access
 from foldwise.features import encoder as encoder_module
 from foldwise.features.encoder import Encoder

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from analysis.studies import table_of
 from sklearn.metrics import roc_auc_score
+from studies import table_of
 
-from foldwise.contest.table import UNSEEN
+from foldwise.columns.table import UNSEEN
 from foldwise.features.repeats import are_jagged
 from foldwise.features.tree_inputs import fit_tree_inputs
 

@@ -17,8 +17,8 @@ from leaderboard.kaggle_stand_in import KEY, StandIn
 from foldwise.cli import main
 from foldwise.contest.shape import EntryShape
 from foldwise.errors import InputError
-from foldwise.history import History, open_run
 from foldwise.leaderboard import upload
+from foldwise.runs.history import History, open_run
 
 ENTRY = b"id,label\n0,1\n1,0\n"
 OUT = Path("submission")

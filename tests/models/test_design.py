@@ -3,9 +3,9 @@ import pytest
 from models.samples import problem
 from scipy import sparse
 
-from foldwise.models.curvature import Curvature
-from foldwise.models.design import Design
-from foldwise.models.scatter import Scatter
+from foldwise.models.solvers.curvature import Curvature
+from foldwise.models.solvers.design import Design
+from foldwise.models.solvers.scatter import Scatter
 from foldwise.models.thinning import thinned
 
 X, _ = problem(rows=400, features=100)

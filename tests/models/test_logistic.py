@@ -4,12 +4,12 @@ from models.samples import finite_differences, problem
 from scipy import sparse
 from sklearn import linear_model, metrics
 
-from foldwise.models.descent import RULES
-from foldwise.models.design import Design
 from foldwise.models.linear import objective
 from foldwise.models.logistic import LogisticProblem, LogisticRegression
 from foldwise.models.losses import cross_entropy, hinge, targets_of
 from foldwise.models.relevance import prior_variances
+from foldwise.models.solvers.descent import RULES
+from foldwise.models.solvers.design import Design
 
 
 def reference(X, y, penalty):

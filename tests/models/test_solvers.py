@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import optimize
 
-from foldwise.models.descent import RULES, descend
 from foldwise.models.inner_split import deal
-from foldwise.models.lbfgs import minimise
 from foldwise.models.losses import targets_of
+from foldwise.models.solvers.descent import RULES, descend
+from foldwise.models.solvers.lbfgs import minimise
 from foldwise.models.thinning import thinned
 
 

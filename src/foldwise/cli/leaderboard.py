@@ -106,8 +106,8 @@ def split(train: Path, out: Path, test_share: float, keep_ids: bool, **options: 
 @_json
 def runs(out: Path, as_json: bool) -> None:
     """List past runs, with their settings and scores."""
-    from foldwise.history import History
     from foldwise.leaderboard.display import runs_as_json, runs_as_text
+    from foldwise.runs.history import History
 
     history = History(out)
     for problem in history.unreadable:

@@ -41,7 +41,7 @@ def submit(contest: Path, out: Path, entry: Path | None, **options: Any) -> None
 @click.option("--jobs", type=click.IntRange(1), help="Threads to use; all cores by default.")
 def predict(model: Path, test: Path, out: Path, encoding: str | None, jobs: int | None) -> None:
     """Write an entry for TEST from a run's model.npz."""
-    from foldwise import prediction
+    from foldwise.runs import prediction
 
     rows = prediction.predict(model, test, out, encoding=encoding, jobs=jobs)
     click.echo(f"Wrote {rows:,} rows to {out}")

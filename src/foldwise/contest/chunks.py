@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from foldwise.columns.table import Table
 from foldwise.contest.column import Column
 from foldwise.contest.encode import encode, match_columns
 from foldwise.contest.ids import counted_ids, id_places, read_ids
 from foldwise.contest.schema import Schema
 from foldwise.contest.sheet import Reader, Sheet, is_text, listed, stack_sparse
-from foldwise.contest.table import Table
 from foldwise.contest.text import open_table
 from foldwise.contest.threads import started
 from foldwise.errors import InputError

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from foldwise.columns.table import Table
 from foldwise.contest.column import Column
 from foldwise.contest.indicators import group_codes
 from foldwise.contest.levels import look_up, look_up_codes
 from foldwise.contest.schema import Recipe, Schema
 from foldwise.contest.sheet import Reader, Sheet, by_key, name_key
 from foldwise.contest.steps import number_step, text_step
-from foldwise.contest.table import Table
 from foldwise.contest.threads import for_columns
 from foldwise.errors import InputError
 

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 import pyarrow.compute as pc
 
+from foldwise.columns.table import UNSEEN
 from foldwise.contest.column import Column
 from foldwise.contest.sheet import common_prefix, numbered
-from foldwise.contest.table import UNSEEN
 from foldwise.contest.threads import for_columns
 from foldwise.errors import InputError
 

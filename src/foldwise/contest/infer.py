@@ -3,12 +3,12 @@
 from dataclasses import replace
 from functools import partial
 
+from foldwise.columns.table import Columns
 from foldwise.contest.column import Column
 from foldwise.contest.indicators import Group, find_groups
 from foldwise.contest.kinds import Feature, features_of
 from foldwise.contest.schema import Recipe, Schema
 from foldwise.contest.sheet import Reader, Sheet, listed, name_key, numbered
-from foldwise.contest.table import Columns
 from foldwise.contest.threads import for_columns
 from foldwise.errors import InputError
 from foldwise.options import Settings

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.columns.table import UNSEEN
 from foldwise.contest.column import Column
 from foldwise.contest.numerals import BLANKS, leading_bytes, matches
 from foldwise.contest.sheet import as_strings, normalized
-from foldwise.contest.table import UNSEEN
 
 _EXACT = 2**53  # floats hold every integer below this
 

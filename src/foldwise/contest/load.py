@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from foldwise.columns.table import UNSEEN, Table
 from foldwise.contest import threads
 from foldwise.contest.chunks import read_test_ids, start_test
 from foldwise.contest.column import Column
@@ -22,7 +23,6 @@ from foldwise.contest.shape import EntryShape
 from foldwise.contest.sheet import Reader, Sheet, listed
 from foldwise.contest.sources import File, sha256, size
 from foldwise.contest.split_key import read_split_key
-from foldwise.contest.table import UNSEEN, Table
 from foldwise.contest.target import Target
 from foldwise.errors import InputError
 from foldwise.options import Settings

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 import pyarrow as pa
 
+from foldwise.columns.table import Columns
 from foldwise.contest import ids
 from foldwise.contest.discover import Files
 from foldwise.contest.encode import match_columns
@@ -12,7 +13,6 @@ from foldwise.contest.entry_ids import id_by_values, with_entry_ids
 from foldwise.contest.sample import read_sample
 from foldwise.contest.schema import Schema
 from foldwise.contest.sheet import Reader, Sheet, listed
-from foldwise.contest.table import Columns
 from foldwise.contest.target import (
     Target,
     describe,

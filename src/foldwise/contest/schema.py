@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from foldwise.contest.table import Columns
+from foldwise.columns.table import Columns
 
 
 @dataclass(frozen=True)

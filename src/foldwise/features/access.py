@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.contest.table import Columns, Table
+from foldwise.columns.table import Columns, Table
 
 _SLAB_CELLS = 60_000
 

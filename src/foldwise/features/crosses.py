@@ -18,7 +18,7 @@ import pandas as pd
 from scipy import sparse
 
 from foldwise.cancellation import checkpoint
-from foldwise.contest.table import Table
+from foldwise.columns.table import Table
 from foldwise.features.access import Cells, by_column, commonest
 from foldwise.features.terms import Cross, pair_keys
 

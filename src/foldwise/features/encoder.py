@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from foldwise.cancellation import checkpoint
-from foldwise.contest.table import Columns, Table
+from foldwise.columns.table import Columns, Table
 from foldwise.features.access import by_column
 from foldwise.features.terms import Numbers, Part, Term, sources
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldwise.contest.table import Table
+from foldwise.columns.table import Table
 from foldwise.features.access import Cells, by_column, commonest, level_counts
 from foldwise.features.encoder import Encoder
 from foldwise.features.summary import Summary

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from foldwise.cancellation import checkpoint
-from foldwise.contest.table import Table
+from foldwise.columns.table import Table
 from foldwise.features.access import (
     Cells,
     by_column,

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from foldwise.contest.table import Table
+from foldwise.columns.table import Table
 from foldwise.features.access import slabs
 from foldwise.features.terms import Numbers
 

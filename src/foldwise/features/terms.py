@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from foldwise.contest.table import Columns, Table
+from foldwise.columns.table import Columns, Table
 from foldwise.features.access import Cells, find, number, slabs
 
 Entries = Iterator[tuple[np.ndarray, np.ndarray | int, np.ndarray | float]]

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.cancellation import checkpoint
-from foldwise.contest.table import Columns, Table
+from foldwise.columns.table import Columns, Table
 from foldwise.features.access import commonest, find, level_counts, number, tally
 from foldwise.features.repeats import are_jagged, often_repeated
 

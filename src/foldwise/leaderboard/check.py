@@ -12,7 +12,7 @@ from foldwise.contest.text import Source, read_text_table
 from foldwise.errors import InputError
 from foldwise.leaderboard.entry import EntryFile
 from foldwise.leaderboard.flawless import FlawlessReader
-from foldwise.validation.metrics import METRICS
+from foldwise.tasks.metrics import METRICS
 
 FAR = 0.25  # the share of rows that would have to change class to match training
 

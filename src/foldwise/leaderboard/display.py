@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 from foldwise.options import Settings
 
 if TYPE_CHECKING:  # listing runs needs no pandas, and scoring no history
-    from foldwise.history import History, Record
     from foldwise.leaderboard.ranking import Leaderboard, Standing
+    from foldwise.runs.history import History, Record
 
 _GAP = {True: "noise", False: "real", None: ""}
 
@@ -24,7 +24,7 @@ def printable(text: str) -> str:
 
 
 def board_as_text(board: Leaderboard) -> str:
-    from foldwise.validation.metrics import METRICS
+    from foldwise.tasks.metrics import METRICS
 
     metric = METRICS[board.metric]
     ranked = [standing for standing in board if not standing.errors]
@@ -60,7 +60,7 @@ def board_as_csv(board: Leaderboard) -> str:
 
 
 def runs_as_text(history: History) -> str:
-    from foldwise.history import ENTRY
+    from foldwise.runs.history import ENTRY
 
     current = history.origin(history.out / ENTRY)
     rows = [
@@ -101,7 +101,7 @@ def _standing_cells(standing: Standing) -> dict[str, str]:
 
 def _public_score(record: Record) -> str:
     """Each file's latest upload. Another model's entry is named, as the CV score is not its own."""
-    from foldwise.history import ENTRY
+    from foldwise.runs.history import ENTRY
 
     latest = {upload["file"]: upload for upload in record.uploads if upload["status"] != "refused"}
     return ", ".join(

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from foldwise.contest.text import Source
 from foldwise.contest.threads import run_all
 from foldwise.leaderboard.solution import Solution
-from foldwise.validation.uncertainty import Bootstrap, interval, within_noise
+from foldwise.tasks.uncertainty import Bootstrap, interval, within_noise
 
 Named = Sequence[tuple[str, Source]]
 _BATCH = 16  # entries that share one product with the resamples

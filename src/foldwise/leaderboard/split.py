@@ -20,8 +20,8 @@ from foldwise.contest.text import open_table
 from foldwise.errors import InputError
 from foldwise.leaderboard.folders import new_folder
 from foldwise.options import Settings
-from foldwise.validation.folds import holdout_rows
-from foldwise.validation.metrics import METRICS
+from foldwise.tasks.metrics import METRICS
+from foldwise.training.folds import holdout_rows
 
 
 def split(

@@ -8,10 +8,10 @@ from typing import Any
 from foldwise.contest.shape import EntryShape
 from foldwise.contest.text import read_text_table
 from foldwise.errors import InputError, RunError
-from foldwise.history import ENTRY, History, Record, digest, now
 from foldwise.leaderboard.api import check
 from foldwise.leaderboard.check import Verdict, check_entry
 from foldwise.leaderboard.kaggle_client import Kaggle, Refused
+from foldwise.runs.history import ENTRY, History, Record, digest, now
 
 
 def upload(

@@ -13,12 +13,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.models.base import Fit, Rows
-from foldwise.models.curvature import Curvature
-from foldwise.models.design import Design
-from foldwise.models.lbfgs import minimise
 from foldwise.models.linear import LinearClassifier, LinearScorer
 from foldwise.models.matrices import Matrix, transposed_times
-from foldwise.models.scatter import Scatter
+from foldwise.models.solvers.curvature import Curvature
+from foldwise.models.solvers.design import Design
+from foldwise.models.solvers.lbfgs import minimise
+from foldwise.models.solvers.scatter import Scatter
 
 # Beyond this many features, S is multiplied by but never formed.
 _MAX_FORMED = 2000

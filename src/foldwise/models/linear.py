@@ -11,10 +11,10 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from foldwise.models.base import Classifier, Fit, Rows
-from foldwise.models.descent import descend, history_of
-from foldwise.models.design import Design
 from foldwise.models.losses import Loss, loss_and_accuracy
 from foldwise.models.matrices import Matrix, times, transposed_times
+from foldwise.models.solvers.descent import descend, history_of
+from foldwise.models.solvers.design import Design
 from foldwise.models.thinning import thinned
 
 RATES = {"sgd": 1.0, "momentum": 0.03, "adagrad": 0.2, "adam": 0.01}

@@ -10,9 +10,6 @@ from functools import partial
 import numpy as np
 
 from foldwise.models.base import Fit, Rows
-from foldwise.models.curvature import Curvature
-from foldwise.models.design import Design
-from foldwise.models.lbfgs import minimise
 from foldwise.models.linear import (
     DescendingClassifier,
     LinearScorer,
@@ -22,6 +19,9 @@ from foldwise.models.linear import (
 )
 from foldwise.models.losses import cross_entropy, cross_entropy_derivatives, prior_scores
 from foldwise.models.matrices import Matrix
+from foldwise.models.solvers.curvature import Curvature
+from foldwise.models.solvers.design import Design
+from foldwise.models.solvers.lbfgs import minimise
 
 _MAX_HESSIANS = 40
 # The fewest steps with one Hessian. Classes that share one gain little from a new one.

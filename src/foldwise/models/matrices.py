@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from foldwise.models.design import Design
+from foldwise.models.solvers.design import Design
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 

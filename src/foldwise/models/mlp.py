@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from foldwise.models.base import Classifier, Fit, Rows
-from foldwise.models.descent import descend, history_of
 from foldwise.models.inner_split import deal
 from foldwise.models.losses import (
     cross_entropy,
@@ -16,6 +15,7 @@ from foldwise.models.losses import (
     prior_scores,
 )
 from foldwise.models.matrices import Matrix, by_row
+from foldwise.models.solvers.descent import descend, history_of
 
 _DEFAULT_RATES = {"sgd": 1.0, "momentum": 0.05, "adagrad": 0.02, "adam": 0.004}
 _MEASURED_ROWS = 500

@@ -15,7 +15,6 @@ import numpy as np
 
 from foldwise.models.base import Fit, Rows
 from foldwise.models.inner_split import deal
-from foldwise.models.lbfgs import minimise
 from foldwise.models.linear import (
     RATES,
     DescendingClassifier,
@@ -27,6 +26,7 @@ from foldwise.models.linear import (
 )
 from foldwise.models.losses import cross_entropy, hinge, prior_scores
 from foldwise.models.matrices import Matrix, by_row
+from foldwise.models.solvers.lbfgs import minimise
 
 # The calibration's penalties, in rows' worth: on its slopes, and on their departure from one slope.
 _LIGHT, _FIRM = 0.1, 5.0

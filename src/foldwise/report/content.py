@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.analysis import checks, course, drivers
-from foldwise.analysis.adversarial import train_against_test
-from foldwise.analysis.comparison import Comparison, without_features
-from foldwise.analysis.epochs import by_epoch
-from foldwise.analysis.learning import learning_curve, named_scores
-from foldwise.analysis.mistakes import describe_mistakes
-from foldwise.analysis.verdict import judge_fit
+from foldwise.report.analyses import checks, course, drivers
+from foldwise.report.analyses.adversarial import train_against_test
+from foldwise.report.analyses.comparison import Comparison, without_features
+from foldwise.report.analyses.epochs import by_epoch
+from foldwise.report.analyses.learning import learning_curve, named_scores
+from foldwise.report.analyses.mistakes import describe_mistakes
+from foldwise.report.analyses.verdict import judge_fit
 from foldwise.report.reproduce import describe_reproduction
 from foldwise.report.run import FinishedRun
-from foldwise.validation.candidates import rank_candidates
-from foldwise.validation.crossval import Study, Validated
+from foldwise.training.candidates import rank_candidates
+from foldwise.training.crossval import Study, Validated
 
 FORMAT = 1
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from foldwise.contest.load import Contest
-from foldwise.validation.candidates import Candidate
-from foldwise.validation.crossval import Study, Validated
+from foldwise.training.candidates import Candidate
+from foldwise.training.crossval import Study, Validated
 
 
 @dataclass(frozen=True)

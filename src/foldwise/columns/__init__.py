@@ -1,0 +1,1 @@
+"""What columns mean: their kinds, what dates and text give, and the typed table."""

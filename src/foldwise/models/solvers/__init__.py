@@ -1,0 +1,1 @@
+"""Ways to minimise an objective: mini-batch descent, and L-BFGS with its preconditioner."""

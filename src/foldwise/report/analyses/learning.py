@@ -1,0 +1,52 @@
+"""The learning curve: one model's losses as it is given more of its training rows."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from foldwise.errors import RunError
+from foldwise.report.analyses.samples import first_folds, sample
+from foldwise.training.crossval import Study, Validated, cross_validate
+
+_SHARES = (1 / 2, 1 / 4, 1 / 8)
+_FEWEST_ROWS = 10
+
+
+def learning_curve(study: Study, model: Validated, deadline: float | None) -> dict[str, Any] | None:
+    """Every size is tuned anew and scored on the same rows. The last point is the run's own.
+
+    None if there is no time for a second point, or too few rows.
+    """
+    few, seed = first_folds(study), study.settings.seed
+    scored = few.measure(few.oof_y, model.oof[: len(few.oof_y)])
+    points = [_point(few, model.training[model.best], np.array(scored))]
+    for share in _SHARES:
+        splits = [
+            replace(split, training=sample(split.training, int(share * len(split.training)), seed))
+            for split in few.splits
+        ]
+        if min(len(split.training) for split in splits) < _FEWEST_ROWS:
+            break
+        smaller = replace(few, splits=splits)
+        with suppress(RunError, ValueError):  # an outside estimator may refuse so few rows
+            for fitted in cross_validate(smaller, [model.recipe], deadline, final=False):
+                best = fitted.best
+                points.insert(0, _point(smaller, fitted.training[best], fitted.validation[best]))
+    return {key: [point[key] for point in points] for key in points[0]} if points[1:] else None
+
+
+def _point(study: Study, training: np.ndarray, validation: np.ndarray) -> dict[str, float]:
+    rows = round(np.mean([len(split.training) for split in study.splits]))
+    return {"rows": rows, **named_scores(training, validation)}
+
+
+def named_scores(training: np.ndarray, validation: np.ndarray) -> dict[str, Any]:
+    """Name the pairs of log loss and metric, whether there is one pair or a path of them."""
+    return {
+        "training_loss": training.T[0],
+        "validation_loss": validation.T[0],
+        "training_score": training.T[1],
+        "validation_score": validation.T[1],
+    }

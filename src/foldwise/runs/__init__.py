@@ -1,0 +1,1 @@
+"""What a run leaves behind: its outputs, its record and its saved model."""

@@ -1,0 +1,1 @@
+"""Folds, the line-up of models, their jobs, the search and the blend."""

@@ -1,1 +1,0 @@
-"""Folds, metrics, out-of-fold runs, penalty paths and blending."""

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from studies import study_of, table_of
+
+from foldwise.report.analyses.comparison import Comparison, without_features
+from foldwise.training.candidates import Candidate
+
+
+def coin_study(rows, **options):
+    return study_of(table_of({"x": np.zeros(rows)}), np.arange(rows) % 2, **options)
+
+
+def entry_wrong_on(study, wrong, name="entry"):
+    labels = (study.y ^ wrong)[study.oof_rows]
+    return Candidate(name, {}, np.ones(2), None, labels, np.mean(~wrong), 0.0)
+
+
+@pytest.mark.parametrize(("rows", "repeats"), [(1000, 1), (1000, 4), (250_000, 1)])
+def test_the_interval_is_the_binomial_one_whatever_the_repeats_or_sampling(rows, repeats):
+    study = coin_study(rows, repeats=repeats)
+    entry = entry_wrong_on(study, np.arange(rows) % 5 == 0)
+    low, high = Comparison(study).entry(entry)["interval"]
+    assert (high - low) / 2 == pytest.approx(1.96 * np.sqrt(0.8 * 0.2 / rows), rel=0.12)
+    assert low < 0.8 < high
+
+
+def test_as_many_new_rows_widen_it_by_the_root_of_two():
+    study = coin_study(1000)
+    entry, comparison = entry_wrong_on(study, np.arange(1000) < 200), Comparison(study)
+    ratio = np.ptp(comparison.on_new_rows(entry, 1000)) / np.ptp(
+        comparison.entry(entry)["interval"]
+    )
+    assert ratio == pytest.approx(2**0.5)
+
+
+def test_a_gap_is_judged_on_the_same_rows():
+    study, row = coin_study(1000), np.arange(1000)
+    best = entry_wrong_on(study, row < 200, "best")
+    always_worse = entry_wrong_on(study, row < 215, "always worse")
+    wrong_elsewhere = entry_wrong_on(study, row >= 785, "wrong elsewhere")
+    gaps = [Comparison(study).gap(best, other) for other in (always_worse, wrong_elsewhere)]
+    assert [gap["lead"] for gap in gaps] == pytest.approx([0.015, 0.015])
+    assert [gap["real"] for gap in gaps] == [True, False]
+
+
+def test_without_features_is_the_classes_entropy():
+    assert without_features(coin_study(100)) == pytest.approx((np.log(2), 0.5))
