@@ -1,9 +1,12 @@
-"""Lets a long fit be called off from another thread, by Ctrl-C or a time limit."""
+"""Lets a long fit be called off by Ctrl-C, or cut short by a time limit."""
 
+import time
 from contextvars import ContextVar
 from threading import Event
 
 stop_signal: ContextVar[Event | None] = ContextVar("stop_signal", default=None)
+wrap_up_at: ContextVar[float | None] = ContextVar("wrap_up_at", default=None)
+"""On the clock of `time.monotonic()`."""
 
 
 class Cancelled(Exception):
@@ -15,3 +18,9 @@ def checkpoint() -> None:
     signal = stop_signal.get()
     if signal is not None and signal.is_set():
         raise Cancelled
+
+
+def out_of_time() -> bool:
+    """Whether a fit should stop now and return the best model that it has so far."""
+    moment = wrap_up_at.get()
+    return moment is not None and time.monotonic() > moment

@@ -3,14 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-METRIC_NAMES = ("accuracy", "balanced-accuracy", "auc", "logloss", "f1", "f1-macro", "mcc")
-MODEL_NAMES = ("logistic", "generative", "svm", "mlp", "trees")
-SOLVER_NAMES = ("lbfgs", "sgd", "momentum", "adagrad", "adam")
-
 
 @dataclass(frozen=True)
 class Option:
-    """What a setting accepts. The bounds are exclusive."""
+    """What a setting accepts. The bounds are exclusive.
+
+    `listed_in` names, as module:NAME, a table whose keys the help shows in place of "{}".
+    """
 
     kind: type
     help: str
@@ -18,6 +17,7 @@ class Option:
     choices: tuple[str, ...] = ()
     above: float | None = None
     below: float | None = None
+    listed_in: str | None = None
 
 
 def _one(kind: type, help: str, default: Any = None, **rules: Any) -> Any:
@@ -38,7 +38,7 @@ class Settings:
     labels: str | None = _one(str, "The training labels, if in a file of their own.")
     sample: str | None = _one(str, "The sample entry.")
     form: str | None = _one(str, "Which files, if both are there.", choices=("raw", "processed"))
-    target: str | None = _one(str, "The column to predict.")
+    target: tuple[str, ...] = _many(str, "A column to predict.")
     id: str | None = _one(str, "The id column.")
     positive: str | None = _one(str, "The label that counts as 1.")
     categorical: tuple[str, ...] = _many(str, "A column of categories.")
@@ -48,9 +48,14 @@ class Settings:
     header: bool | None = _one(bool, "Whether the files have a header row.")
     decimal: str | None = _one(str, "The decimal mark, where 1,234 is unclear.", choices=(".", ","))
     day_first: bool | None = _one(bool, "Whether 01/02/2024 is in February, where unclear.")
+    extra: str | None = _one(str, "Rows that train in every fold and are never scored.")
+    weight: str | None = _one(str, "The column of row weights, for the fits and the score.")
+    side_tables: bool = _one(bool, "Whether to join the folder's other tables.", True)
 
     # Validation
-    metric: str | None = _one(str, "The contest's metric.", choices=METRIC_NAMES)
+    metric: Any = _one(
+        object, "The contest's metric: {} or module:function.", listed_in="tasks.metrics:METRICS"
+    )
     folds: int = _one(int, "The number of folds.", 5, above=1)
     repeats: int = _one(int, "How often to redraw the folds.", 1, above=0)
     holdout: float | None = _one(float, "Score one split of this share.", above=0, below=1)
@@ -60,13 +65,21 @@ class Settings:
     seed: int = _one(int, "The seed of every random choice.", 0, above=-1)
 
     # Models
-    model: tuple[Any, ...] = _many(object, f"{', '.join(MODEL_NAMES)} or module:Class.")
+    model: tuple[Any, ...] = _many(
+        object, "{}, module:Class or NAME=module:Class.", listed_in="training.catalogue:MODELS"
+    )
+    set: dict[str, Any] = field(
+        default_factory=dict, metadata={"option": Option(dict, "Any setting of any model.")}
+    )
+    transform: Any = _one(object, "Your own features, as module:NAME; fitted in each fold.")
     features: str = _one(str, "The feature set.", "rich", choices=("plain", "rich"))
     normalize: bool = _one(bool, "Whether to centre and scale plain features.", True)
-    penalty: tuple[float, ...] = _many(float, "An L2 penalty to try for logistic.", above=0)
+    penalty: tuple[float, ...] = _many(float, "An L2 penalty to try for logistic or linear.")
     cost: tuple[float, ...] = _many(float, "A C to try for the SVM.", above=0)
     shrinkage: tuple[float, ...] = _many(float, "A shrinkage to try for generative, 0 to 1.")
-    solver: str | None = _one(str, "lbfgs, or mini-batch descent's rule.", choices=SOLVER_NAMES)
+    solver: str | None = _one(
+        str, "lbfgs, or mini-batch descent's rule: {}.", listed_in="models.solvers.descent:RULES"
+    )
     epochs: int | None = _one(int, "Passes of mini-batch descent.", above=0)
     batch_size: int | None = _one(int, "Rows in a mini-batch.", above=0)
     learning_rate: float | None = _one(float, "The step size of descent or boosting.", above=0)
@@ -74,5 +87,9 @@ class Settings:
 
     # The run
     jobs: int | None = _one(int, "Threads to use; all cores by default.", above=0)
-    time_limit: float | None = _one(float, "Seconds; keeps the best finished entry.", above=0)
+    time_limit: float | None = _one(float, "Seconds; models are cut short to fit.", above=0)
+    budget: float | None = _one(float, "Seconds in all; searches for better models.", above=0)
+    trials: int | None = _one(int, "The same search, but of this many models.", above=0)
+    cluster: str | None = _one(str, "Run the jobs on the Dask scheduler at this address.")
+    note: str | None = _one(str, "A label for this run in `foldwise runs`.")
     full_report: bool = _one(bool, "Add the analyses that need extra fits.", False)

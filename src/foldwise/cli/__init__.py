@@ -1,7 +1,5 @@
 """The `foldwise` command. Each command imports its work late, so that `--help` is instant."""
 
-import atexit
-import gc
 import sys
 from typing import Any
 
@@ -30,6 +28,3 @@ class _Commands(click.Group):
 @click.version_option(package_name="foldwise")
 def main() -> None:
     """From a folder of contest files to a cross-validated entry."""
-    # Imports make many objects and little garbage. Searching them, and again at exit, is slow.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)

@@ -1,5 +1,6 @@
 """A run's settings as a command's options."""
 
+import pkgutil
 from collections.abc import Callable
 from dataclasses import Field, fields
 from functools import partial
@@ -28,21 +29,37 @@ def with_settings(*names: str) -> Callable[[click.Command], click.Command]:
     return add
 
 
+class _ListingOption(click.Option):
+    """Its help lists a table's keys. The table is imported only when the help is shown."""
+
+    listed_in = ""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        table = pkgutil.resolve_name(f"foldwise.{self.listed_in}")
+        self.help = str(self.help).format(", ".join(table))
+        return super().get_help_record(ctx)
+
+
 def _click_option(setting: Field[Any]) -> click.Option:
     option: Option = setting.metadata["option"]
     flag = setting.name.replace("_", "-")
     if option.kind is bool:
         flags = f"--{flag}/--no-{flag}" if setting.default is not False else f"--{flag}"
         return click.Option([flags], is_flag=True, default=setting.default, help=option.help)
-    if option.many:
-        metavar = "N,N,..." if option.kind in (int, float) else "NAME"
-        return click.Option(
-            [f"--{flag}"], multiple=True, metavar=metavar, help=f"{option.help} Repeatable."
-        )
-    kind = click.Choice(option.choices) if option.choices else option.kind
-    return click.Option(
-        [f"--{flag}"], type=kind, default=setting.default, show_default=True, help=option.help
-    )
+    details: dict[str, Any]
+    if option.many or option.kind is dict:
+        metavar = {int: "N,N,...", float: "N,N,...", dict: "MODEL.SETTING=VALUE"}
+        details = {"multiple": True, "help": f"{option.help} Repeatable."}
+        details["metavar"] = metavar.get(option.kind, "NAME")
+    else:
+        kind = str if option.kind is object else option.kind
+        details = {"default": setting.default, "show_default": True, "help": option.help}
+        details["type"] = click.Choice(option.choices) if option.choices else kind
+    if option.listed_in is None:
+        return click.Option([f"--{flag}"], **details)
+    listing = _ListingOption([f"--{flag}"], **details)
+    listing.listed_in = option.listed_in
+    return listing
 
 
 def _call(command: Callable[..., None], settings: list[Field[Any]], /, **values: Any) -> None:

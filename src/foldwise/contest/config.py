@@ -14,7 +14,7 @@ import pandas as pd
 from foldwise.contest.discover import ROLES, contest_files
 from foldwise.contest.sources import open_bytes
 from foldwise.errors import InputError
-from foldwise.options import MODEL_NAMES, Option, Settings
+from foldwise.options import Option, Settings
 
 CONFIG_NAME = "contest.toml"
 _OPTIONS: dict[str, Option] = {field.name: field.metadata["option"] for field in fields(Settings)}
@@ -27,12 +27,7 @@ def resolve_settings(source: Path | pd.DataFrame, options: dict[str, Any]) -> Se
     where, stored = _read_config(source)
     stored.pop("baselines", None)
     stored = _checked(stored, f"{where}: ")
-    for name in stored.get("model", ()):
-        if name not in MODEL_NAMES:
-            raise InputError(
-                f"{where}: model {name!r} is not one of {', '.join(MODEL_NAMES)}. "
-                "An outside estimator can only be named with --model."
-            )
+    _refuse_code(stored, where)
     for role in ROLES:
         if role in stored and isinstance(source, Path):
             stored[role] = _inside(source, stored[role], f"{where}: {role}")
@@ -44,10 +39,18 @@ def resolve_settings(source: Path | pd.DataFrame, options: dict[str, Any]) -> Se
         stored = {key: value for key, value in stored.items() if key not in _SPLITS}
     if "folds" in given:
         stored.pop("holdout", None)
+    given["set"] = stored.get("set", {}) | given.get("set", {})
     settings = Settings(**stored | given)
     if sum(getattr(settings, key) is not None for key in _SPLITS) > 1:
         raise InputError("--group, --time and --fold-column each decide the folds. Keep one.")
     return settings
+
+
+def _refuse_code(stored: dict[str, Any], where: str) -> None:
+    """A contest's files may come from anyone, so they never run code or send data away."""
+    for key in ("model", "metric", "transform", "cluster"):
+        if key in stored and (key in ("transform", "cluster") or ":" in str(stored[key])):
+            raise InputError(f"{where}: this {key} can only be named with --{key}. Remove it.")
 
 
 def read_baselines(folder: Path) -> dict[str, float]:
@@ -93,7 +96,9 @@ def _checked(values: dict[str, Any], prefix: str) -> dict[str, Any]:
         is_list = isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) == 1
         if value is None or (is_list and not len(value) and option.many):
             continue
-        if option.many:
+        if option.kind is dict:
+            checked[key] = _assignments(value, where)
+        elif option.many:
             checked[key] = tuple(
                 _value(one, option, where) for one in (value if is_list else [value])
             )
@@ -107,6 +112,27 @@ def _checked(values: dict[str, Any], prefix: str) -> dict[str, Any]:
                 f"{prefix}{checked['encoding']!r} is not an encoding. Try utf-8, gbk or cp1252."
             ) from None
     return checked
+
+
+def _assignments(given: Any, where: str) -> dict[str, Any]:
+    """{"trees.depth": 4}, from that, from {"trees": {"depth": 4}} or from "trees.depth=4"."""
+    if isinstance(given, dict):
+        pairs = [
+            pair
+            for name, own in given.items()
+            for pair in (
+                [(f"{name}.{setting}", value) for setting, value in own.items()]
+                if isinstance(own, dict) and "." not in name
+                else [(name, own)]
+            )
+        ]
+    else:
+        texts = given if isinstance(given, list | tuple) else [given]
+        pairs = [tuple(map(str.strip, str(text).split("=", 1))) for text in texts]
+    for pair in pairs:
+        if len(pair) != 2 or "." not in pair[0].strip("."):
+            raise InputError(f"{where} {pair[0]}: write MODEL.SETTING=VALUE, as in trees.depth=4.")
+    return dict(pairs)
 
 
 def _value(value: Any, option: Option, where: str) -> Any:

@@ -1,79 +1,168 @@
-"""Row losses, each with its derivative.
+"""Losses: each one's value, gradient, Hessian, best constant and link.
 
-`scores` is (rows, ..., outputs): one output for two classes, otherwise one a class. `targets` holds
-0s and 1s and broadcasts against it. Middle axes let several models be trained side by side.
+`scores` is a model's raw output, (rows, ..., outputs), and `targets` broadcasts against it. Middle
+axes let several models be trained side by side. A Hessian is given by its diagonal.
 """
 
-from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-Loss = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+Pair = tuple[np.ndarray, np.ndarray]
+
+# Keeps the logarithm of a probability finite.
+_LEAST_PROBABILITY = 1e-12
 
 
-def targets_of(y: np.ndarray, n_classes: int) -> np.ndarray:
-    """Class indices (rows,) to targets (rows, outputs)."""
-    classes = np.arange(1 if n_classes == 2 else 0, n_classes)
-    return (y == classes[:, None]).T.astype(np.float32)
+@dataclass(frozen=True)
+class Loss:
+    fits_amounts: ClassVar[bool] = False
+    """Whether the targets are on a scale of their own, and so want standardising."""
+
+    def value_and_gradient(self, scores: np.ndarray, targets: np.ndarray) -> Pair:
+        """Each row's loss, summed over outputs, and its derivative in each score."""
+        raise NotImplementedError
+
+    def gradient_and_hessian(self, scores: np.ndarray, targets: np.ndarray) -> Pair:
+        raise NotImplementedError
+
+    def best_constant(self, targets: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
+        """The scores (outputs,) with the least loss, if every row must get the same."""
+        return self.link(np.average(targets.astype(float), axis=0, weights=weight))
+
+    def predict(self, scores: np.ndarray) -> np.ndarray:
+        """The inverse link: from scores to probabilities or amounts."""
+        return scores
+
+    def link(self, predictions: np.ndarray) -> np.ndarray:
+        return predictions
+
+    def dispersion(self, mean_loss: float) -> float:
+        """What the loss must be divided by to be a negative log likelihood."""
+        return 1.0
+
+    def mean(
+        self, scores: np.ndarray, targets: np.ndarray, weight: np.ndarray | None = None
+    ) -> float:
+        values = self.value_and_gradient(scores, targets)[0]
+        return float(np.average(values.astype(float), weights=weight))
 
 
-def prior_scores(targets: np.ndarray) -> np.ndarray:
-    """The constant scores (outputs,) that predict each class's share."""
-    share = np.clip(targets.mean(axis=0, dtype=float), 1e-12, 1 - 1e-12)
-    return np.log(share / (1 - share) if len(share) == 1 else share)
+@dataclass(frozen=True)
+class Logistic(Loss):
+    """One sigmoid an output: two classes, or several yes/no targets.
 
-
-def activate(scores: np.ndarray) -> np.ndarray:
-    """The sigmoid of one output, or the softmax of several. No exponential can overflow."""
-    if scores.shape[-1] == 1:
-        return 1 / (1 + np.exp(-np.maximum(scores, -80)))
-    scores = np.asfortranarray(scores)  # numpy reduces a short axis fastest when it is outermost
-    powers = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return powers / powers.sum(axis=-1, keepdims=True)
-
-
-def probabilities(scores: np.ndarray) -> np.ndarray:
-    """Scores (rows, outputs) to probabilities (rows, classes)."""
-    scores = scores.astype(float)
-    if scores.shape[-1] == 1:
-        return np.concatenate([activate(-scores), activate(scores)], axis=-1)
-    return activate(scores)
-
-
-def cross_entropy(scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """loss = log(sum of exp(s)) - s[true class], and d loss / d s = p - t.
-
-    With one output, the other class's score is 0.
+    p = 1 / (1 + exp(-s))      loss = log(1 + exp(s)) - t s      gradient = p - t
     """
-    scores = np.asfortranarray(scores)
-    predicted = activate(scores)
-    if scores.shape[-1] == 1:
-        log_sum = np.maximum(scores, 0) - np.log(np.maximum(predicted, 1 - predicted))
-        return (log_sum - targets * scores)[..., 0], predicted - targets
-    # The likeliest class gives the sum without overflow: p = exp(s) / sum.
-    log_sum = scores.max(axis=-1) - np.log(predicted.max(axis=-1))
-    return log_sum - (targets * scores).sum(axis=-1), predicted - targets
+
+    def value_and_gradient(self, scores: np.ndarray, targets: np.ndarray) -> Pair:
+        p = self.predict(scores)
+        softplus = np.maximum(scores, 0) - np.log(np.maximum(p, 1 - p))  # cannot overflow
+        return (softplus - targets * scores).sum(axis=-1), p - targets
+
+    def gradient_and_hessian(self, scores: np.ndarray, targets: np.ndarray) -> Pair:
+        p = self.predict(scores)
+        return p - targets, p * (1 - p)
+
+    def predict(self, scores: np.ndarray) -> np.ndarray:
+        return 1 / (1 + np.exp(-np.maximum(scores, -80)))  # exp(89) overflows single precision
+
+    def link(self, predictions: np.ndarray) -> np.ndarray:
+        p = np.clip(predictions, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY, dtype=float)
+        return np.log(p / (1 - p))
 
 
-def cross_entropy_derivatives(
-    scores: np.ndarray, targets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The slope p - t and the curvature p (1 - p) of cross-entropy in each score."""
-    predicted = activate(scores)
-    return predicted - targets, predicted * (1 - predicted)
+@dataclass(frozen=True)
+class Softmax(Loss):
+    """One output a class.
+
+    p = exp(s) / sum(exp(s))      loss = log(sum(exp(s))) - s[true class]      gradient = p - t
+    """
+
+    def value_and_gradient(self, scores: np.ndarray, targets: np.ndarray) -> Pair:
+        scores = np.asfortranarray(scores)
+        p = self.predict(scores)
+        log_sum = scores.max(axis=-1) - np.log(p.max(axis=-1))  # the likeliest class gives it
+        return log_sum - (targets * scores).sum(axis=-1), p - targets
+
+    def gradient_and_hessian(self, scores: np.ndarray, targets: np.ndarray) -> Pair:
+        p = self.predict(scores)
+        return p - targets, p * (1 - p)
+
+    def predict(self, scores: np.ndarray) -> np.ndarray:
+        scores = np.asfortranarray(scores)  # numpy reduces a short axis fastest when outermost
+        powers = np.exp(scores - scores.max(axis=-1, keepdims=True))
+        return powers / powers.sum(axis=-1, keepdims=True)
+
+    def link(self, predictions: np.ndarray) -> np.ndarray:
+        return np.log(np.maximum(predictions, _LEAST_PROBABILITY, dtype=float))
 
 
-def hinge(scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """loss = max(0, 1 - sign * s), summed over outputs: each class against the rest."""
-    sign = 2 * targets - 1
-    shortfall = np.maximum(1 - sign * scores, 0)
-    return shortfall.sum(axis=-1), -sign * (shortfall > 0)
+@dataclass(frozen=True)
+class Squared(Loss):
+    """Fits the mean.      loss = (s - t)^2 / 2      gradient = s - t"""
+
+    fits_amounts = True
+
+    def value_and_gradient(self, scores: np.ndarray, targets: np.ndarray) -> Pair:
+        residual = scores - targets
+        return (residual**2).sum(axis=-1) / 2, residual
+
+    def gradient_and_hessian(self, scores: np.ndarray, targets: np.ndarray) -> Pair:
+        residual = scores - targets
+        return residual, np.ones_like(residual)
+
+    def dispersion(self, mean_loss: float) -> float:
+        return 2 * mean_loss  # the Gaussian's variance
 
 
-def loss_and_accuracy(loss: Loss, scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """The means over rows, as (2, ...)."""
-    if scores.shape[-1] == 1:
-        right = ((scores > 0) == targets)[..., 0]
-    else:
-        right = scores.argmax(axis=-1) == targets.argmax(axis=-1)
-    return np.array([loss(scores, targets)[0].mean(axis=0, dtype=float), right.mean(axis=0)])
+@dataclass(frozen=True)
+class Absolute(Loss):
+    """Fits the median. The corner is rounded over `smoothing`, in standardised targets' units.
+
+    loss = sqrt(r^2 + smoothing^2), where r = s - t      gradient = r / loss
+
+    The true Hessian is nearly 0 away from the corner, so Newton steps would overshoot. In its place
+    stands 1 / loss, the curvature of the parabola above the loss (reweighted least squares).
+    """
+
+    fits_amounts = True
+
+    smoothing: float = 0.05
+
+    def value_and_gradient(self, scores: np.ndarray, targets: np.ndarray) -> Pair:
+        residual = scores - targets
+        size = np.sqrt(residual**2 + self.smoothing**2)
+        return size.sum(axis=-1), residual / size
+
+    def gradient_and_hessian(self, scores: np.ndarray, targets: np.ndarray) -> Pair:
+        residual = scores - targets
+        hessian = 1 / np.sqrt(residual**2 + self.smoothing**2)
+        return residual * hessian, hessian
+
+    def best_constant(self, targets: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
+        median = np.quantile(targets, 0.5, axis=0, weights=weight, method="inverted_cdf")
+        return median.astype(float)
+
+    def dispersion(self, mean_loss: float) -> float:
+        return mean_loss  # the Laplace distribution's scale
+
+
+@dataclass(frozen=True)
+class Hinge(Loss):
+    """Each class against the rest.      loss = max(0, 1 - sign * s), where sign = 2 t - 1"""
+
+    def value_and_gradient(self, scores: np.ndarray, targets: np.ndarray) -> Pair:
+        sign = 2 * targets - 1
+        shortfall = np.maximum(1 - sign * scores, 0)
+        return shortfall.sum(axis=-1), -sign * (shortfall > 0)
+
+
+LOSSES: dict[str, Loss] = {
+    "logistic": Logistic(),
+    "softmax": Softmax(),
+    "squared": Squared(),
+    "absolute": Absolute(),
+}
+"""By the names that tasks and saved models use."""

@@ -1,164 +1,172 @@
-"""Contest metrics, each as sums over rows and a formula on those sums.
+"""The table of metrics. Each says what an entry holds, and so decides the task and the decision.
 
-Sums add up, so one pass over the rows serves a score, its bootstrap and a threshold search.
-`y` holds class indices (n,). A prediction holds class indices (n,) for a label metric and
-probabilities (n, K) otherwise. Of two classes, class 1 is the positive one.
+    wants          an entry's answers, for one target
+    labels         (rows,) class indices; of two classes, class 1 is the positive one
+    probabilities  (rows, classes)
+    ranking        (rows, top) class indices, the likeliest first
+    grades         (rows,) indices of classes that are in order
+    amounts        (rows,)
+
+With several targets, `y[:, t]` and `answers[:, t]` are target t's, and the score is their mean.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
 from foldwise.errors import InputError
+from foldwise.tasks import decisions
+from foldwise.tasks import formulas as f
+from foldwise.tasks.task import Amounts, Classes, Grades, Task, YesNo
 
-CLIP = 1e-15  # Kaggle's bound on a probability
+Wants = Literal["labels", "probabilities", "ranking", "grades", "amounts"]
 
 
 @dataclass(frozen=True)
 class Metric:
-    """`tally(y, prediction, block)` sums the rows of each block; `formula` scores such sums."""
+    """`tally` sums the rows of each block and `formula` scores such sums; see formulas.py. A metric
+    that has no sums gives `function(y, answers, weight)` instead.
+
+    `options` lists the decisions worth trying, the usual one first. Amounts are fitted by `loss`,
+    on a `scale`: "log1p", or "log" where the values allow it. `least` and `most` bound a score.
+    """
 
     name: str
     title: str
-    tally: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-    formula: Callable[[np.ndarray], np.ndarray]
-    wants_labels: bool = True
-    higher_is_better: bool = True
+    wants: Wants
+    tally: Callable[[np.ndarray, np.ndarray, f.Blocks], np.ndarray] | None = None
+    formula: Callable[[np.ndarray], np.ndarray] = f.mean
+    function: Callable[[np.ndarray, np.ndarray, np.ndarray | None], float] | None = None
+    higher_is_better: bool = False
+    options: decisions.Options = decisions.as_they_are
+    loss: str = "squared"
+    scale: Literal["own", "log", "log1p"] = "own"
+    top: int = 0
+    least: float = 0.0
+    most: float = np.inf
 
-    def __call__(self, y: np.ndarray, prediction: np.ndarray) -> float:
+    def __call__(self, y: np.ndarray, answers: np.ndarray, weight: Any = None) -> float:
         if len(y) == 0:
             return float("nan")
-        one_block = np.zeros(len(y), dtype=np.intp)
-        return float(self.formula(self.tally(np.asarray(y), np.asarray(prediction), one_block))[0])
+        scores = [self._of_one(*pair, weight) for pair in by_target(y, answers)]
+        return float(np.mean(scores))
 
-    def from_confusion(self, counts: np.ndarray) -> np.ndarray:
-        """Score a stack of confusion matrices (..., K, K) by a label metric."""
-        if not self.wants_labels:
-            raise ValueError(f"{self.name} needs probabilities, not a confusion matrix")
-        hits = np.diagonal(counts, axis1=-2, axis2=-1)
-        sums = np.stack([hits, counts.sum(-1), counts.sum(-2)], axis=-2)
-        return self.formula(sums.astype(float))
+    @property
+    def sign(self) -> int:
+        """A score times this is higher when it is better."""
+        return 1 if self.higher_is_better else -1
 
+    def task(self, names: list[str], classes: list[str], y: np.ndarray) -> Task:
+        """The task of predicting the targets `names`. Amounts have no `classes`."""
+        if self.wants == "amounts":
+            return self._amounts(names, y)
+        if len(names) > 1 and (len(classes) > 2 or self.wants in ("ranking", "grades")):
+            raise InputError(
+                f"With several targets, each must be yes/no or an amount, and {self.name} scores "
+                "one target of classes. Name one --target, or a --metric such as auc or rmse."
+            )
+        if self.name == "f1" and len(classes) > 2:
+            raise InputError(
+                f"f1 scores two classes, but there are {len(classes)}. Use --metric f1-macro."
+            )
+        if self.wants == "grades":
+            return Grades(names, classes)
+        return YesNo(names, classes) if len(classes) == 2 else Classes(names, classes)
 
-def confusion(y: np.ndarray, labels: np.ndarray, n_classes: int) -> np.ndarray:
-    """counts[i, j] is the number of rows of class i that were labelled j."""
-    return _table(np.asarray(y), np.asarray(labels), (n_classes, n_classes))
+    def _amounts(self, names: list[str], y: np.ndarray) -> Amounts:
+        if self.scale == "log1p" and y.min() < 0:
+            raise InputError(
+                f"{self.name} takes logarithms, but {', '.join(names)} goes down to {y.min():g}. "
+                "Check --target, or use --metric rmse."
+            )
+        if self.scale == "own" or y.min() < 0:
+            return Amounts(names, fitted_by=self.loss)
+        if self.scale == "log" and y.min() > 0:
+            return Amounts(names, [], self.loss, log_offset=0.0, floor=np.finfo(float).tiny)
+        return Amounts(names, [], self.loss, log_offset=1.0, floor=0.0)
 
-
-def _table(
-    row: np.ndarray, column: np.ndarray, shape: tuple[int, int], values: np.ndarray | None = None
-) -> np.ndarray:
-    """Count, or sum `values`, by row and column."""
-    cell = row.astype(np.intp, copy=False) * shape[1] + column
-    return np.bincount(cell, values, shape[0] * shape[1]).reshape(shape)
-
-
-def _ratio(top: np.ndarray, bottom: np.ndarray, undefined: float = np.nan) -> np.ndarray:
-    return np.divide(top, bottom, out=np.full(np.shape(top), undefined), where=bottom > 0)
-
-
-def _defined_mean(by_class: np.ndarray) -> np.ndarray:
-    return _ratio(np.nansum(by_class, axis=-1), (~np.isnan(by_class)).sum(-1))
-
-
-def _label_sums(y: np.ndarray, labels: np.ndarray, block: np.ndarray) -> np.ndarray:
-    """(blocks, 3, K): each class's hits, true rows and predicted rows."""
-    shape = (int(block.max()) + 1, int(max(y.max(), labels.max(), 1)) + 1)
-    hits = _table(block, y, shape, y == labels)
-    return np.stack([hits, _table(block, y, shape), _table(block, labels, shape)], axis=1)
-
-
-def _accuracy(sums: np.ndarray) -> np.ndarray:
-    hits, actual, _ = np.moveaxis(sums, -2, 0)
-    return _ratio(hits.sum(-1), actual.sum(-1))
-
-
-def _balanced_accuracy(sums: np.ndarray) -> np.ndarray:
-    """The mean recall of the classes that occur."""
-    hits, actual, _ = np.moveaxis(sums, -2, 0)
-    return _defined_mean(_ratio(hits, actual))
-
-
-def _f1(sums: np.ndarray) -> np.ndarray:
-    """2 TP / (2 TP + FP + FN) for class 1."""
-    if sums.shape[-1] > 2:
-        raise InputError("f1 scores two classes, but there are more. Use --metric f1-macro.")
-    hits, actual, predicted = np.moveaxis(sums[..., 1], -1, 0)
-    return _ratio(2 * hits, actual + predicted, 0.0)
-
-
-def _f1_macro(sums: np.ndarray) -> np.ndarray:
-    """The mean F1 of the classes that occur or are predicted."""
-    hits, actual, predicted = np.moveaxis(sums, -2, 0)
-    return _defined_mean(_ratio(2 * hits, actual + predicted))
-
-
-def _mcc(sums: np.ndarray) -> np.ndarray:
-    """The correlation of one-hot truth with one-hot labels; 0 if either is constant."""
-    hits, actual, predicted = np.moveaxis(sums, -2, 0)
-    n = actual.sum(-1)
-    covariance = n * hits.sum(-1) - (actual * predicted).sum(-1)
-    variances = (n**2 - (actual**2).sum(-1)) * (n**2 - (predicted**2).sum(-1))
-    return _ratio(covariance, np.sqrt(variances), 0.0)
-
-
-def _loss_sums(y: np.ndarray, probabilities: np.ndarray, block: np.ndarray) -> np.ndarray:
-    """(blocks, 2): the sum of -log p(true class), and the rows. Rows are scaled to sum to 1."""
-    totals = probabilities @ np.ones(probabilities.shape[1])
-    truth = _ratio(probabilities[np.arange(len(y)), y], totals, 0.0)
-    losses = -np.log(np.clip(truth, CLIP, 1 - CLIP))
-    return np.stack([np.bincount(block, losses), np.bincount(block)], axis=1)
-
-
-def _log_loss(sums: np.ndarray) -> np.ndarray:
-    return _ratio(sums[..., 0], sums[..., 1])
-
-
-def _rank_sums(y: np.ndarray, probabilities: np.ndarray, block: np.ndarray) -> np.ndarray:
-    """(blocks, 3, classes, 2): for a class's negatives and positives, their pull on its AUC.
-
-    A row's placement is the share of the other side that it is rightly ordered with, a tie being
-    half. The AUC is the mean placement of either side, and in a resample it moves by the sum of
-    the two means' moves (DeLong's first order). The sums are of the AUC, the moves and the rows.
-    """
-    shape = (int(block.max()) + 1, 2)
-    n_classes = probabilities.shape[1]
-    sums = []
-    for k in [1] if n_classes == 2 else range(n_classes):
-        positive = y == k
-        _, level = np.unique(probabilities[:, k], return_inverse=True)
-        counts = _table(positive, level, (2, int(level.max()) + 1))
-        below = counts.cumsum(1) - counts / 2
-        negatives, positives = np.maximum(counts.sum(1), 1)
-        auc = counts[1] @ below[0] / (negatives * positives)
-        placements = np.where(
-            positive, below[0][level] / negatives, 1 - below[1][level] / positives
+    def _of_one(self, y: np.ndarray, answers: np.ndarray, weight: np.ndarray | None) -> float:
+        if self.function is not None:
+            return self.function(y, answers, weight)
+        assert self.tally is not None
+        block = f.Blocks(
+            np.zeros(len(y), np.intp), 1, np.ones(len(y)) if weight is None else weight
         )
-        rows = _table(block, positive, shape)
-        sums.append([auc * rows, _table(block, positive, shape, placements - auc), rows])
-    return np.transpose(sums, (2, 1, 0, 3))
+        return float(self.formula(self.tally(y, answers, block))[0])
 
 
-def _auc(sums: np.ndarray) -> np.ndarray:
-    """With many classes, the mean of each class that occurs against the rest."""
-    auc, moves, rows = np.moveaxis(sums, -3, 0)
-    # Rounding keeps equal AUCs equal, as the moves of all the rows cancel only nearly.
-    moved = _ratio(auc, rows)[..., 1] + _ratio(moves, rows).sum(-1).round(12)
-    return _defined_mean(np.clip(moved, 0, 1))
+def by_target(y: np.ndarray, answers: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    y, answers = np.asarray(y), np.asarray(answers)
+    if y.ndim == 1:
+        return iter([(y, answers)])
+    return zip(y.T, np.moveaxis(answers, 1, 0), strict=True)
 
+
+def _labels(name: str, title: str, formula: Any, least: float = 0) -> Metric:
+    rules: dict[str, Any] = {"options": decisions.class_factors, "least": least, "most": 1}
+    return Metric(name, title, "labels", f.label_sums, formula, higher_is_better=True, **rules)
+
+
+_UP_TO_1: dict[str, Any] = {"higher_is_better": True, "most": 1}
+_RELATIVE: dict[str, Any] = {"loss": "absolute", "scale": "log", "options": decisions.rescalings}
 
 METRICS = {
     metric.name: metric
     for metric in (
-        Metric("accuracy", "accuracy", _label_sums, _accuracy),
-        Metric("balanced-accuracy", "balanced accuracy", _label_sums, _balanced_accuracy),
-        Metric("auc", "AUC", _rank_sums, _auc, wants_labels=False),
+        _labels("accuracy", "accuracy", f.accuracy),
+        _labels("balanced-accuracy", "balanced accuracy", f.balanced_accuracy),
+        _labels("f1", "F1", f.f1),
+        _labels("f1-macro", "macro F1", f.f1_macro),
+        _labels("f1-micro", "micro F1", f.accuracy),  # the same thing, with one label a row
+        _labels("mcc", "MCC", f.mcc, least=-1),
+        Metric("auc", "AUC", "probabilities", f.rank_sums, f.auc, **_UP_TO_1),
+        Metric("logloss", "log loss", "probabilities", f.loss_sums),
         Metric(
-            "logloss", "log loss", _loss_sums, _log_loss, wants_labels=False, higher_is_better=False
+            "balanced-logloss",
+            "balanced log loss",
+            "probabilities",
+            f.class_loss_sums,
+            f.mean_of_classes,
+            options=decisions.even_priors,
         ),
-        Metric("f1", "F1", _label_sums, _f1),
-        Metric("f1-macro", "macro F1", _label_sums, _f1_macro),
-        Metric("mcc", "MCC", _label_sums, _mcc),
+        Metric("map@K", "MAP@K", "ranking", f.precision_sums, **_UP_TO_1),
+        Metric(
+            "kappa",
+            "quadratic kappa",
+            "grades",
+            f.grade_sums,
+            f.kappa,
+            options=decisions.ordinal_cuts,
+            least=-1,
+            **_UP_TO_1,
+        ),
+        Metric("rmse", "RMSE", "amounts", f.squared_sums, f.root_mean),
+        Metric("rmsle", "RMSLE", "amounts", f.squared_log_sums, f.root_mean, scale="log1p"),
+        Metric("mae", "MAE", "amounts", f.absolute_sums, loss="absolute"),
+        Metric(
+            "median-ae", "median AE", "amounts", function=f.median_absolute_error, loss="absolute"
+        ),
+        Metric("r2", "R²", "amounts", f.squared_sums, f.r2, least=-np.inf, **_UP_TO_1),
+        Metric("mape", "MAPE", "amounts", f.percentage_sums, **_RELATIVE),
+        Metric("smape", "SMAPE", "amounts", f.symmetric_percentage_sums, most=200, **_RELATIVE),
     )
 }
+
+
+def find_metric(name: str) -> Metric:
+    """A built-in metric. own_metric.py makes one of a user's function."""
+    if found := re.fullmatch(r"map@([1-9]\d*)", name.lower()):
+        top = int(found[1])
+        options = decisions.top_classes(top)
+        return replace(
+            METRICS["map@K"], name=found[0], title=f"MAP@{top}", top=top, options=options
+        )
+    if name.lower() not in METRICS:
+        raise InputError(
+            f"--metric must be one of {', '.join(METRICS)} (such as map@3) or module:function, "
+            f"not {name!r}."
+        )
+    return METRICS[name.lower()]

@@ -5,53 +5,64 @@ independent as rows, so the spread is the same, but a resample costs the same at
 With no more rows than blocks this is the ordinary bootstrap.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-
 import numpy as np
 
-from foldwise.tasks.metrics import Metric
+from foldwise.tasks.formulas import Blocks
+from foldwise.tasks.metrics import Metric, by_target
 
 BLOCKS = 1000
 RESAMPLES = 1000
 LEVEL = 0.95
 ROUNDING = 1e-12  # equal entries can differ by this much, as sums are taken in any order
+# A metric without sums is called once a resample, so it gets fewer.
+_CALLS = 200
 
 
 class Bootstrap:
-    """One set of resamples of `y`, on which any number of predictions can be scored."""
+    """One set of resamples of `y`. All answers meet the same ones, so differences are paired.
 
-    def __init__(self, metric: Metric, y: np.ndarray, seed: int = 0) -> None:
+    Rows that share one of the `units`, such as a group or a row scored twice, are not independent,
+    and so are resampled together.
+    """
+
+    def __init__(
+        self,
+        metric: Metric,
+        y: np.ndarray,
+        seed: int = 0,
+        weight: np.ndarray | None = None,
+        units: np.ndarray | None = None,
+    ) -> None:
         rng = np.random.default_rng(seed)
-        blocks = min(BLOCKS, len(y))
-        self._metric, self._y = metric, np.asarray(y)
-        self._block = rng.permutation(len(y)) % blocks
-        draws = rng.integers(blocks, size=(RESAMPLES, blocks))
-        draws += blocks * np.arange(RESAMPLES)[:, None]
-        counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
-        self._weights = counts.astype(float)
+        unit = np.arange(len(y)) if units is None else np.unique(units, return_inverse=True)[1]
+        count = int(unit.max()) + 1
+        size = min(BLOCKS, count)
+        self._metric, self._y, self._weight = metric, np.asarray(y), weight
+        of_row = (rng.permutation(count) % size)[unit]
+        self._blocks = Blocks(of_row, size, np.ones(len(y)) if weight is None else weight)
+        draws = rng.integers(size, size=(RESAMPLES, size)) + size * np.arange(RESAMPLES)[:, None]
+        # (resamples, blocks): how often each block is drawn.
+        self._counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape) * 1.0
 
-    def tally(self, prediction: np.ndarray) -> np.ndarray:
-        """The metric's sums in each block: all that `scores` needs of a prediction."""
-        return self._metric.tally(self._y, np.asarray(prediction), self._block)
+    def scores(self, answers: np.ndarray) -> np.ndarray:
+        """The score on each resample."""
+        return np.mean([self._of_one(*pair) for pair in by_target(self._y, answers)], axis=0)
 
-    def scores(self, tallies: Sequence[np.ndarray]) -> Iterator[tuple[float, np.ndarray]]:
-        """Each entry's score on all the rows, and on each resample. One product serves them all."""
-        if not tallies:
-            return
-        columns = [sums.reshape(len(sums), -1).T for sums in tallies]
-        products = np.split(np.vstack(columns) @ self._weights.T, np.cumsum([*map(len, columns)]))
-        for sums, product in zip(tallies, products, strict=False):
-            resampled = np.moveaxis(product.reshape(*sums.shape[1:], RESAMPLES), -1, 0)
-            yield float(self._metric.formula(sums.sum(0))), self._metric.formula(resampled)
-
-
-def resampled_scores(
-    metric: Metric, y: np.ndarray, predictions: Iterable[np.ndarray], seed: int = 0
-) -> np.ndarray:
-    """(entries, resamples). All entries meet the same resamples, so differences are paired."""
-    bootstrap = Bootstrap(metric, y, seed)
-    tallies = [bootstrap.tally(prediction) for prediction in predictions]
-    return np.array([resampled for _, resampled in bootstrap.scores(tallies)])
+    def _of_one(self, y: np.ndarray, answers: np.ndarray) -> np.ndarray:
+        metric = self._metric
+        if metric.tally is not None:
+            return metric.formula(
+                np.tensordot(self._counts, metric.tally(y, answers, self._blocks), 1)
+            )
+        scores = []
+        for counts in self._counts[:_CALLS].astype(np.intp):
+            rows = np.repeat(np.arange(len(y)), counts[self._blocks.of_row])
+            weight = None if self._weight is None else self._weight[rows]
+            try:
+                scores.append(metric(y[rows], answers[rows], weight))
+            except ValueError:  # a user's function may refuse a resample that lacks a class
+                scores.append(np.nan)
+        return np.array(scores)
 
 
 def interval(scores: np.ndarray) -> tuple[float, float]:
@@ -63,7 +74,10 @@ def interval(scores: np.ndarray) -> tuple[float, float]:
     return float(defined[tail]), float(defined[-1 - tail])
 
 
+def is_above(scores: np.ndarray, others: np.ndarray) -> bool:
+    """Whether resampled scores exceed the others by more than luck could explain."""
+    return interval(scores - others)[0] > ROUNDING
+
+
 def within_noise(scores: np.ndarray, others: np.ndarray) -> bool:
-    """Whether luck could explain the gap between two entries' resampled scores."""
-    low, high = interval(scores - others)
-    return not (low > ROUNDING or high < -ROUNDING)
+    return not (is_above(scores, others) or is_above(others, scores))
