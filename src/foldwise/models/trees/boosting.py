@@ -7,29 +7,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.cancellation import checkpoint
-from foldwise.models.base import Classifier, Fit, Rows
-from foldwise.models.inner_split import deal
-from foldwise.models.losses import prior_scores
-from foldwise.models.matrices import Matrix
+from foldwise.cancellation import checkpoint, out_of_time
+from foldwise.models.losses import Loss
+from foldwise.models.model import Fit, Model, Rows
 from foldwise.models.trees.binning import MAX_BINS, Binning
-from foldwise.models.trees.booster import Booster
-from foldwise.models.trees.forest import Forest
+from foldwise.models.trees.ensemble import Ensemble
+from foldwise.models.trees.rounds import Booster
 
 _CHECK_EVERY = 5
 _MIN_IMPROVEMENT = 2e-5
 
 
 @dataclass(eq=False, kw_only=True)
-class BoostedTrees(Classifier):
+class Boosting(Model):
     """`categorical` lists the columns that hold level codes; NaN is a missing value.
 
     The training rows are dealt into `parts`. Each of `bags` boosters holds another part out, and
     all stop when the held rows' loss has not fallen for `patience` rounds; their scores are
     averaged. With `patience=None` they train on all rows for `rounds`.
     """
-
-    allows_missing = True
 
     rounds: int = 3000
     patience: int | None = 50
@@ -47,23 +43,25 @@ class BoostedTrees(Classifier):
     categorical: tuple[int, ...] = ()
     seed: int = 0
 
-    def _fit(self, X: Matrix, targets: np.ndarray, watched: Rows | None) -> Fit:
+    def train(self, rows: Rows, loss: Loss, watched: Rows | None = None) -> Fit:
+        X, targets = rows.X, rows.targets
+        weight = (np.ones(len(rows)) if rows.weight is None else rows.weight).astype(np.float32)
         if not (1 <= self.depth <= 16 and 3 <= self.max_bins <= MAX_BINS and X.shape[1]):
             raise ValueError(f"Trees need depth 1 to 16, max_bins 3 to {MAX_BINS}, and a feature")
         rng = np.random.default_rng(self.seed)
         binning = Binning.fit(X, np.isin(np.arange(X.shape[1]), self.categorical), self.max_bins)
         bins = binning.apply(X)
-        base = prior_scores(targets).astype(np.float32)
-        part = deal(targets, self.parts, rng) if self.patience else np.full(len(targets), -1)
+        base = loss.best_constant(targets, rows.weight).astype(np.float32)
+        part = rows.deck.deal(self.parts, rng) if self.patience else np.full(len(targets), -1)
         bags = [
-            Booster(self, binning, bins, targets, part == bag, base, rng)
+            Booster(self, binning, bins, targets, weight, loss, part == bag, base, rng)
             for bag in range(self.bags)
         ]
         rounds, history = self._boost(bags)
         trees = [tree for bag in bags for tree in bag.trees[:rounds]]
-        forest = Forest.of(binning, base, trees, np.sum([bag.gains for bag in bags], axis=0))
-        forest.values[...] /= len(bags)
-        return Fit(forest, history)
+        ensemble = Ensemble.of(binning, base, trees, np.sum([bag.gains for bag in bags], axis=0))
+        ensemble.values[...] /= len(bags)
+        return Fit(ensemble, history, rounds)
 
     def _boost(self, bags: list[Booster]) -> tuple[int, dict[str, list[float]]]:
         """Return the best number of rounds, and the held rows' loss along the way."""
@@ -81,4 +79,7 @@ class BoostedTrees(Classifier):
                     best, least = done, losses[-1]
                 elif done - best >= self.patience:
                     break
+            if out_of_time():
+                best = min(best, done)
+                break
         return best, {"rounds": checked, "stopping_loss": losses} if losses else {}

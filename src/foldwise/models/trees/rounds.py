@@ -4,16 +4,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from foldwise.models.losses import cross_entropy, cross_entropy_derivatives
+from foldwise.models.losses import Loss
 from foldwise.models.trees.binning import Binning
-from foldwise.models.trees.forest import Tree, add_tree
+from foldwise.models.trees.ensemble import Tree, add_tree
 from foldwise.models.trees.growing import grow_tree
 from foldwise.models.trees.kernel import width_of
 from foldwise.models.trees.sampling import sample_rows
 from foldwise.models.trees.splits import Rules
 
 if TYPE_CHECKING:
-    from foldwise.models.trees.boosting import BoostedTrees
+    from foldwise.models.trees.boosting import Boosting
 
 
 class Booster:
@@ -21,10 +21,12 @@ class Booster:
 
     def __init__(
         self,
-        model: "BoostedTrees",
+        model: "Boosting",
         binning: Binning,
         bins: np.ndarray,
         targets: np.ndarray,
+        weight: np.ndarray,
+        loss: Loss,
         held: np.ndarray,
         base: np.ndarray,
         rng: np.random.Generator,
@@ -33,6 +35,7 @@ class Booster:
         self.sizes, self.categorical = binning.sizes, binning.categorical
         order = np.argsort(held, kind="stable")
         self.bins, self.targets = bins[order], np.asfortranarray(targets[order])
+        self.loss, self.weight = loss, weight[order]
         self.count = len(held) - int(held.sum())
         self.scores = np.repeat(base[:, None], len(held), axis=1)
         self.width = width_of(len(base))
@@ -45,7 +48,10 @@ class Booster:
     def add_round(self) -> None:
         model, count = self.model, self.count
         window, columns, fineness, offset = self.rng.random(4).tolist()
-        slope, curvature = cross_entropy_derivatives(self.scores.T[:count], self.targets[:count])
+        slope, curvature = self.loss.gradient_and_hessian(
+            self.scores.T[:count], self.targets[:count]
+        )
+        slope, curvature = (one * self.weight[:count, None] for one in (slope, curvature))
         draws = self.draws[int(window * (len(self.draws) - count)) :]
         rows, unit = sample_rows(
             slope.T, curvature.T, float(model.row_share), draws, self.width, self.packed
@@ -77,7 +83,9 @@ class Booster:
         add_tree(self.bins, *grown, self.width, self.scores)
 
     def held_losses(self) -> np.ndarray:
-        return cross_entropy(self.scores.T[self.count :], self.targets[self.count :])[0]
+        held = slice(self.count, None)
+        losses = self.loss.value_and_gradient(self.scores.T[held], self.targets[held])[0]
+        return losses * self.weight[held]
 
     def _draw_features(self, share: float) -> np.ndarray:
         """Without replacement, favouring the features that have gained most so far."""

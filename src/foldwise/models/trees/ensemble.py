@@ -26,7 +26,7 @@ class Tree(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Forest:
+class Ensemble:
     """Trees laid end to end: tree t owns the nodes from `starts[t]` to `starts[t + 1]`."""
 
     binning: Binning
