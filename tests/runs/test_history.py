@@ -8,7 +8,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from leaderboard.windows import open_in_excel
 
+from foldwise.errors import InputError, RunError
 from foldwise.runs.history import History, open_run
 
 RESULT = {
@@ -79,10 +81,10 @@ def test_a_failed_run_says_that_the_entry_is_the_earlier_one(tmp_path, failure):
     history = History(tmp_path)
     assert f"earlier entry, from run {first.id}" in caught.value.__notes__[0]
     assert statuses(tmp_path) == ["finished", "failed"]
-    assert history.unfinished_since(history.records[0]).id == run.id
+    assert history.superseding(history.records[0]).id == run.id
     finish(tmp_path, "first")
     history = History(tmp_path)
-    assert history.unfinished_since(history.origin(tmp_path / "submission.csv")) is None
+    assert history.superseding(history.origin(tmp_path / "submission.csv")) is None
 
 
 @pytest.mark.parametrize("failing_copy", range(len(FILES)))
@@ -115,11 +117,50 @@ def test_a_read_only_folder_is_left_as_it_was(tmp_path, monkeypatch):
     assert statuses(tmp_path) == ["finished"]
 
 
+def test_an_entry_open_in_excel_stays_and_the_new_one_is_named(tmp_path, monkeypatch):
+    first = finish(tmp_path, "first")
+    open_in_excel(monkeypatch, tmp_path / "submission.csv")
+    with pytest.raises(RunError, match="Excel") as caught:
+        finish(tmp_path, "second")
+    history = History(tmp_path)
+    new = history.folder(history.records[1]) / "submission.csv"
+    assert str(caught.value).endswith(str(new)) and new.read_text().startswith("second")
+    assert top(tmp_path) == dict.fromkeys(FILES, "first")
+    assert statuses(tmp_path) == ["finished", "finished"]
+    assert history.superseding(first.record) == history.records[1]
+
+
+@pytest.mark.parametrize("names", [FILES, FILES[:1]])
+def test_another_file_open_in_excel_does_not_withhold_the_entry(tmp_path, monkeypatch, names):
+    finish(tmp_path, "first")
+    open_in_excel(monkeypatch, tmp_path / "report.json")
+    (note,) = finish(tmp_path, "second", names).notes
+    assert top(tmp_path) == dict.fromkeys(names, "second") | {"report.json": "first"}
+    assert note.startswith(f"Warning: {tmp_path / 'report.json'}")
+
+
+def test_an_entry_is_published_without_a_report(tmp_path):
+    finish(tmp_path, "first")
+    finish(tmp_path, "second", ["submission.csv"])
+    assert top(tmp_path) == {"submission.csv": "second"}
+
+
+def test_a_run_is_found_by_its_id_or_its_folder(tmp_path):
+    first, _ = finish(tmp_path, "first"), finish(tmp_path, "second")
+    history = History(tmp_path)
+    assert {history.find(n).id for n in (first.id, first.id[9:], f"{first.folder}/")} == {first.id}
+    with pytest.raises(InputError, match="is no run"):
+        history.find("third")
+
+
 DIE_AT_RENAME = """
 import itertools, os, pathlib, sys
 from foldwise.runs.history import open_run
 renames = itertools.count()
-sys.addaudithook(lambda event, _: event == "os.rename" and next(renames) == {step} and os._exit(9))
+def die(event, paths):
+    if event == "os.rename" and paths[0] != paths[1] and next(renames) == {step}:
+        os._exit(9)
+sys.addaudithook(die)
 with open_run(pathlib.Path(sys.argv[1])) as run:
     for name in {files}:
         (run.folder / name).write_text("second " + name)
@@ -137,7 +178,7 @@ def test_a_kill_at_any_step_leaves_a_whole_entry_with_a_known_origin(tmp_path, s
     assert statuses(tmp_path) == ["finished", "killed"]
     assert entry.read_text() == (history.folder(origin) / entry.name).read_text()
     assert (origin.id == first.id) == (step < len(FILES) + 2)
-    assert history.unfinished_since(origin).status == "killed"
+    assert history.superseding(origin).status == "killed"
     assert finish(tmp_path, "third").notes == []
     assert top(tmp_path) == dict.fromkeys(FILES, "third")
 

@@ -1,5 +1,6 @@
 """The `foldwise` command. Each command imports its work late, so that `--help` is instant."""
 
+import io
 import sys
 from typing import Any
 
@@ -11,6 +12,12 @@ from foldwise.errors import InputError, RunError
 
 class _Commands(click.Group):
     """Turns expected failures into a message and an exit status."""
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # Windows redirects output in a code page, such as cp1252, that lacks most of Unicode.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

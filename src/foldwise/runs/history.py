@@ -16,13 +16,17 @@ from typing import Any
 
 from filelock import FileLock
 
-from foldwise.errors import InputError
-from foldwise.files import replacing
+from foldwise.errors import InputError, RunError
+from foldwise.files import held_message, is_held, replacing
 
 FORMAT = 1
 ENTRY = "submission.csv"
 RECORD = "run.json"
 LOCK = ".lock"
+OTHER_UPLOADS = "uploads.json"  # of files that no run wrote
+
+Upload = dict[str, Any]
+"""sent, competition, file, ref, status and message; later its public_score or error."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class Record:
     shape: dict[str, Any] | None = None
     class_shares: list[float] | None = None
     files: dict[str, str] = field(default_factory=dict)  # name: SHA-256
-    uploads: list[dict[str, Any]] = field(default_factory=list)
+    uploads: list[Upload] = field(default_factory=list)
 
     def as_json(self) -> bytes:
         # A user's own estimator is kept as its text, and an undefined score as null.
@@ -78,20 +82,59 @@ class History:
         writers.sort(key=lambda run: (run.id == home, run.status == "finished", run.ended or ""))
         return writers[-1] if writers else None
 
-    def unfinished_since(self, record: Record) -> Record | None:
-        """The latest run that might have replaced this one's entry, but did not finish."""
+    def find(self, name: str) -> Record:
+        """The run with this id or folder, or the only one whose id ends so or whose note it is."""
+        wanted = Path(name).name
+        found = [run for run in self.records if wanted and run.id.endswith(wanted)]
+        found = found or [run for run in self.records if run.settings.get("note") == name]
+        if len(found) != 1:
+            which = f"could be {' or '.join(run.id for run in found)}" if found else "is no run"
+            raise InputError(f"{name!r} {which} in {self.out}. Give an id from `foldwise runs`.")
+        return found[0]
+
+    def superseding(self, record: Record) -> Record | None:
+        """The latest run that was meant to replace this one's entry, finished or not."""
         for other in reversed(self.records):
             if other.status != "finished" and (other.ended or other.started) >= record.started:
                 return other
+            if other.status == "finished" and (other.ended or "") > (record.ended or ""):
+                return other
         return None
 
-    def note_upload(self, record: Record, upload: dict[str, Any]) -> None:
+    def uploads_of(self, sha256: str) -> list[tuple[Record | None, Upload]]:
+        """Every upload of these bytes, oldest first, with the run that keeps it."""
+        found: list[tuple[Record | None, Upload]] = [
+            (run, upload)
+            for run in self.records
+            for upload in run.uploads
+            if run.files.get(upload["file"]) == sha256
+        ]
+        found += [(None, upload) for upload in self._other_uploads() if upload["sha256"] == sha256]
+        return sorted(found, key=lambda pair: pair[1]["sent"])
+
+    def note_upload(self, run: Record | None, upload: Upload, sha256: str) -> None:
         """Keep an upload beside its run, in place of an earlier state of the same upload."""
-        path = self.folder(record) / RECORD
+
+        def others(uploads: list[Upload]) -> list[Upload]:
+            return [old for old in uploads if old["sent"] != upload["sent"]]
+
+        (self.out / "runs").mkdir(parents=True, exist_ok=True)
         with _lock(self.out):
-            stored = read_record(path)
-            others = [old for old in stored.uploads if old["sent"] != upload["sent"]]
-            _write_record(path, replace(stored, uploads=[*others, upload]))
+            if run is not None:
+                path = self.folder(run) / RECORD
+                stored = read_record(path)
+                _write_record(path, replace(stored, uploads=[*others(stored.uploads), upload]))
+                return
+            uploads = [*others(self._other_uploads()), upload | {"sha256": sha256}]
+            with replacing(self.out / "runs" / OTHER_UPLOADS) as stream:
+                stream.write(json.dumps({"format": FORMAT, "uploads": uploads}, indent=2).encode())
+
+    def _other_uploads(self) -> list[Upload]:
+        path = self.out / "runs" / OTHER_UPLOADS
+        if not path.exists():
+            return []
+        with _stored(path) as content:
+            return list(content["uploads"])
 
 
 class Run:
@@ -141,16 +184,22 @@ class Run:
         _write_record(self.folder / RECORD, self.record)
         with _lock(self.out):
             earlier = _published_files(self.out)
-            notes = [
-                self._keep_foreign(name)
-                for name in self.record.files
-                if name not in earlier and (self.out / name).exists()
-            ]
-            stale = earlier - set(self.record.files)
-            self._replace_top(stale)
+            held = {name for name in {*earlier, *self.record.files} if is_held(self.out / name)}
+            if ENTRY in held and ENTRY in self.record.files:  # the top stays the earlier run's
+                self._replace_top(set(), set())
+                raise RunError(held_message(self.out / ENTRY, self.folder / ENTRY))
+            fresh, stale = set(self.record.files) - held, earlier - set(self.record.files) - held
+            foreign = [name for name in sorted(fresh - earlier) if (self.out / name).exists()]
+            notes = [self._keep_foreign(name) for name in foreign]
+            self._replace_top(fresh, stale)
         if ENTRY in stale:
             notes.append(f"This run has no entry. The earlier one is kept in {self.out / 'runs'}.")
-        return notes
+        return notes + [self._held_note(name) for name in sorted(held)]
+
+    def _held_note(self, name: str) -> str:
+        if name in self.record.files:
+            return f"Warning: {held_message(self.out / name, self.folder / name)}"
+        return f"Warning: {self.out / name} is an earlier run's, but could not be removed."
 
     def _keep_foreign(self, name: str) -> str:
         kept = self.folder / "replaced" / name
@@ -158,14 +207,14 @@ class Run:
         shutil.copyfile(self.out / name, kept)
         return f"{self.out / name} was not written by a recorded run, so it is kept as {kept}."
 
-    def _replace_top(self, stale: set[str]) -> None:
+    def _replace_top(self, fresh: set[str], stale: set[str]) -> None:
         """Write every draft, then rename them. The stack unwinds to the entry, then the record."""
         finished = replace(self.record, status="finished", ended=now())
         with ExitStack() as drafts:
             draft = drafts.enter_context(replacing(self.folder / RECORD))
             draft.write(finished.as_json())
             draft.flush()
-            for name in sorted(finished.files, key=lambda name: name != ENTRY):
+            for name in sorted(fresh, key=lambda name: (name != ENTRY, name)):
                 for abandoned in self.out.glob(f".{name}.????????.tmp"):
                     abandoned.unlink()
                 draft = drafts.enter_context(replacing(self.out / name))
@@ -201,11 +250,19 @@ def open_run(out: Path) -> Iterator[Run]:
 
 def read_record(path: Path) -> Record:
     """Open a run.json of this format or an earlier one. Its folder's name is its id."""
+    with _stored(path) as content:
+        known = {key.name: content[key.name] for key in fields(Record) if key.name in content}
+        return replace(Record(**known), id=path.parent.name)
+
+
+@contextmanager
+def _stored(path: Path) -> Iterator[dict[str, Any]]:
+    """Yield a file's JSON. Whatever the block finds missing in it is reported as damage."""
     try:
         content = json.loads(path.read_bytes())
         if content["format"] <= FORMAT:
-            known = {key.name: content[key.name] for key in fields(Record) if key.name in content}
-            return replace(Record(**known), id=path.parent.name)
+            yield content
+            return
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged ({error}). Restore or delete it.") from error
     raise InputError(f"{path} has format {content['format']}, above {FORMAT}. Upgrade foldwise.")
