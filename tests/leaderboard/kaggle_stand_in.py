@@ -6,10 +6,13 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 KEY = "made-up-key-0123"
+HANG_UP = "hang up"
 
 
 class StandIn(ThreadingHTTPServer):
-    """`replies[step]` is a list of (status, body), used in turn; the last repeats. None hangs."""
+    """`replies[step]` is a list of (status, body), used in turn; the last repeats. None hangs, and
+    `HANG_UP` closes the connection without a word.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -19,6 +22,7 @@ class StandIn(ThreadingHTTPServer):
         place = {"token": "blob", "createUrl": f"{self.address}/Put?signature=signed"}
         self.replies = {
             "IntrospectToken": [(200, {"active": True, "username": "entrant"})],
+            "GetCompetition": [(200, {"evaluationMetric": "Roc Auc Score"})],
             "StartSubmissionUpload": [(200, place)],
             "Put": [(200, {})],
             "CreateSubmission": [(200, {"message": "Submitted", "ref": 41})],
@@ -33,6 +37,7 @@ class StandIn(ThreadingHTTPServer):
         """Built from nothing, so that no real credential or proxy can leak in."""
         return {
             "PATH": os.environ["PATH"],
+            "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
             "HOME": str(home),
             "KAGGLE_API_ENVIRONMENT": "LOCALHOST",
             # The client's local mode is fixed to port 80; as its proxy, we get any port.
@@ -53,6 +58,8 @@ class Handler(BaseHTTPRequestHandler):
         if reply is None:
             self.server.hanging.set()
             self.server.closing.wait()
+            return
+        if reply == HANG_UP:
             return
         status, body = reply
         self.send_response(status)

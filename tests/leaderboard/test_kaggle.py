@@ -12,23 +12,30 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from leaderboard.kaggle_stand_in import KEY, StandIn
+from leaderboard.kaggle_stand_in import HANG_UP, KEY, StandIn
+from leaderboard.windows import DEAF_WAITS, open_in_excel
 
 from foldwise.cli import main
 from foldwise.contest.shape import EntryShape
-from foldwise.errors import InputError
-from foldwise.leaderboard import upload
+from foldwise.errors import InputError, RunError
+from foldwise.leaderboard import kaggle_client, upload
+from foldwise.leaderboard.kaggle_metrics import own_name
 from foldwise.runs.history import History, open_run
 
 ENTRY = b"id,label\n0,1\n1,0\n"
 OUT = Path("submission")
+FOLDWISE = f"{DEAF_WAITS}from foldwise.cli import main; main()"
 
 
 @pytest.fixture(autouse=True)
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    return finish_run()
+
+
+def finish_run(entry=ENTRY):
     with open_run(OUT) as run:
-        (run.folder / "submission.csv").write_bytes(ENTRY)
+        (run.folder / "submission.csv").write_bytes(entry)
         (run.folder / "submission-svm.csv").write_bytes(b"id,label\n0,0\n1,1\n")
         run.publish(
             contest="toy",
@@ -55,7 +62,7 @@ def kaggle():
 
 def start(kaggle, command, *options, **environment):
     return subprocess.Popen(
-        [sys.executable, "-m", "foldwise", command, "--competition", "toy", *options],
+        [sys.executable, "-c", FOLDWISE, command, "--competition", "toy", *options],
         env={k: v for k, v in (kaggle.environment(Path.cwd()) | environment).items() if v},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -91,7 +98,7 @@ def refusal(monkeypatch):
 
 
 def test_an_upload_waits_for_its_score_and_records_it(kaggle, run, refusal):
-    kaggle.replies["GetSubmission"][:0] = [(404, {}), (200, {"status": "PENDING"})]
+    kaggle.replies["GetSubmission"][:0] = [(404, {}), (429, {}), (200, {"status": "PENDING"})]
     status, text = call(kaggle, "upload", VERBOSE="1", KAGGLE_API_TOKEN=KEY)
     assert status == 0 and "Public score: 0.81234" in text and run.id in text
     assert kaggle.bodies("Put") == [ENTRY]
@@ -100,6 +107,23 @@ def test_an_upload_waits_for_its_score_and_records_it(kaggle, run, refusal):
     listing = CliRunner().invoke(main, ["runs"]).stdout
     assert "0.87500   0.81234" in listing and "folds=3\n" in listing
     assert "--again" in refusal()
+    finish_run()
+    assert f"of run {run.id} (scored 0.81234)" in refusal("--competition", "Toy")
+    assert call(kaggle, "upload", "--competition", "another")[0] == 0
+
+
+def test_a_file_that_no_run_wrote_is_sent_once_under_any_name(kaggle, refusal):
+    for name in ("mine.csv", "copy.csv"):
+        Path(name).write_bytes(ENTRY.replace(b"\n", b"\r\n"))
+    assert call(kaggle, "upload", "mine.csv")[0] == 0
+    assert "already sent to toy, as mine.csv" in refusal("copy.csv")
+
+
+def test_an_entry_that_excel_kept_from_being_replaced_is_left_over(run, refusal, monkeypatch):
+    open_in_excel(monkeypatch, OUT / "submission.csv")
+    with pytest.raises(RunError):
+        finish_run(b"id,label\n0,1\n1,1\n")
+    assert f"left over from run {run.id}" in refusal()
 
 
 def test_another_models_entry_carries_its_own_score_or_the_users_words(kaggle):
@@ -132,10 +156,19 @@ def test_an_edited_or_invalid_entry_is_never_sent(refusal):
 @pytest.mark.parametrize(
     ("step", "reply", "message", "state"),
     [
-        ("StartSubmissionUpload", (401, {"message": f"bad {KEY}"}), "credentials", "refused"),
-        ("StartSubmissionUpload", (403, {}), "toy/rules", "refused"),
-        ("Put", (500, {}), "no entry was spent", "refused"),
+        ("StartSubmissionUpload", (401, {"message": f"bad {KEY}"}), "credentials", None),
+        ("StartSubmissionUpload", (403, {}), "toy/rules", None),
+        ("StartSubmissionUpload", (429, {}), "rate limit", None),
+        ("StartSubmissionUpload", (503, {}), "no entry was spent", None),
+        ("StartSubmissionUpload", HANG_UP, "no entry was spent", None),
+        ("Put", (500, {}), "no entry was spent", None),
         ("CreateSubmission", (400, {"error": {"message": "5 per day"}}), "daily limit", "refused"),
+        (
+            "CreateSubmission",
+            (403, {"message": "This competition only accepts Submissions from Notebooks."}),
+            "code competition",
+            "refused",
+        ),
         ("CreateSubmission", (503, {}), "may have received", "unconfirmed"),
         ("CreateSubmission", (200, {"message": "Hm"}), "no reference", "unconfirmed"),
         (
@@ -151,7 +184,22 @@ def test_a_failure_is_explained_and_never_retried(kaggle, step, reply, message, 
     status, text = call(kaggle, "upload")
     assert status == 1 and message in text
     assert len(kaggle.bodies(step)) == 1
-    assert History(OUT).records[0].uploads[0]["status"] == state
+    assert [sent["status"] for sent in History(OUT).records[0].uploads] == [state] * bool(state)
+    assert ("may have received" in text) == (state == "unconfirmed")
+
+
+def test_a_mistyped_slug_is_told_from_rules_not_accepted(kaggle):
+    kaggle.replies["StartSubmissionUpload"] = kaggle.replies["GetCompetition"] = [(403, {})]
+    status, text = call(kaggle, "upload")
+    assert status == 1 and "Check the spelling" in text and "rules" not in text
+
+
+@pytest.mark.parametrize("name", ["upload", "download"])
+def test_an_old_client_is_refused_before_it_is_imported(monkeypatch, name):
+    monkeypatch.setattr(kaggle_client.metadata, "version", lambda _: "2.0.2")
+    monkeypatch.setattr(kaggle_client, "import_module", lambda _: pytest.fail("imported"))
+    result = CliRunner().invoke(main, [name, "--competition", "toy"])
+    assert result.exit_code == 1 and "2.0.2 is too old" in result.stderr
 
 
 def test_missing_credentials(kaggle):
@@ -190,11 +238,39 @@ def test_download_makes_a_whole_folder_or_none_and_overwrites_nothing(kaggle):
     assert call(kaggle, "download")[0] == 1
     assert list(Path("data").iterdir()) == []
     assert call(kaggle, "download")[0] == 0
-    (train,) = Path("data/toy").iterdir()
+    config, train = sorted(Path("data/toy").iterdir())
+    assert config.read_text() == 'metric = "auc"\n'
     assert train.read_text() == "theirs"
     train.write_text("mine")
     assert call(kaggle, "download")[0] == 2
     assert train.read_text() == "mine"
+
+
+@pytest.mark.parametrize("reply", [(500, {}), (200, {"evaluationMetric": "Dice"})])
+def test_an_unknown_metric_is_left_to_the_user(kaggle, reply):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("train.csv", "theirs")
+    kaggle.replies |= {"archive.zip": [(200, packed.getvalue())], "GetCompetition": [reply]}
+    status, text = call(kaggle, "download")
+    assert status == 0 and "--metric" in text
+    assert [path.name for path in Path("data/toy").iterdir()] == ["train.csv"]
+
+
+def test_kaggles_names_for_metrics():
+    names = {
+        "Categorization Accuracy": "accuracy",
+        "Root-Mean-Squared-Error": "rmse",
+        "Root Mean Squared Logarithmic Error": "rmsle",
+        "QuadraticWeightedKappa": "kappa",
+        "Log Loss": "logloss",
+        "MAP@3": "map@3",
+        "MAP@{K}": None,
+        "F1 Score": None,
+        "Weighted Mean Absolute Error": None,
+        "": None,
+    }
+    assert {name: own_name(name) for name in names} == names
 
 
 def test_a_slug_is_not_a_path(kaggle):

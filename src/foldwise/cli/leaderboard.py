@@ -143,14 +143,12 @@ def upload(entry: Path | None, competition: str, **options: Any) -> None:
 @_timeout
 def download(competition: str, out: Path | None, timeout: float) -> None:
     """Fetch a Kaggle contest's files."""
-    from foldwise.leaderboard.folders import new_folder
-    from foldwise.leaderboard.kaggle_client import Kaggle
+    from foldwise.leaderboard.download import download as fetch
 
-    kaggle = Kaggle(competition, timeout)
-    folder = out or Path("data", competition)
-    with new_folder(folder) as draft:
-        kaggle.download(draft)
-    click.echo(f"Downloaded {competition} into {folder}")
+    summary, *notes = fetch(competition, out, timeout)
+    click.echo(summary)
+    for note in notes:
+        _say(note)
 
 
 COMMANDS: list[click.Command] = [score, check, split, runs, upload, download]

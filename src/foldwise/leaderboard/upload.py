@@ -1,9 +1,10 @@
 """Sending a checked entry to Kaggle at most once, and keeping its score beside its run."""
 
+import hashlib
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from foldwise.contest.shape import EntryShape
 from foldwise.contest.text import read_text_table
@@ -11,7 +12,9 @@ from foldwise.errors import InputError, RunError
 from foldwise.leaderboard.api import check
 from foldwise.leaderboard.check import Verdict, check_entry
 from foldwise.leaderboard.kaggle_client import Kaggle, Refused
-from foldwise.runs.history import ENTRY, History, Record, digest, now
+from foldwise.runs.history import ENTRY, History, Record, Upload, now
+
+_FAILURES = (RunError, OSError, KeyboardInterrupt)
 
 
 def upload(
@@ -40,42 +43,82 @@ def upload(
     if verdict.errors:
         raise InputError("\n".join([*verdict.errors, "Nothing was uploaded."]))
 
-    file = next(name for name, known in _own_first(run) if known == digest(path)) if run else None
-    description = _describe(run, file) if run and file else path.name
-    say(f"{path}: {description}." if run else f"{path} is from no run: its score is not recorded.")
+    sha256 = hashlib.sha256(content).hexdigest()
     if path.read_bytes() != content:
         raise RunError(f"{path} changed while it was being checked. Try again.")
+    file = next(name for name, known in _own_first(run) if known == sha256) if run else path.name
+    description = _describe(run, file) if run else file
+    say(f"{path}: {description}." if run else f"{path} is from no run.")
 
-    fresh: dict[str, Any] = {"sent": now(), "competition": competition, "file": file, "ref": None}
-    record = (None if again else _unsettled(run, competition, file)) or fresh
-
-    def keep(**news: Any) -> None:
-        record.update(news)
-        if run:
-            history.note_upload(run, record)
-
+    receipt = None if again else _awaited(history, sha256, competition)
     kaggle = Kaggle(competition, timeout)
+    if receipt is None:
+        details = {"sent": now(), "competition": competition, "file": file, "ref": None}
+        receipt = _Receipt(history, run, sha256, details | {"message": message or description})
+        _send(kaggle, _transfer(kaggle, path.name, content), receipt)
+    say(f"Kaggle has it as submission {receipt.upload['ref']}. Waiting for its score.")
+    return _await_score(kaggle, receipt)
+
+
+@dataclass(frozen=True)
+class _Receipt:
+    """An upload's state, and where it is kept."""
+
+    history: History
+    run: Record | None
+    sha256: str
+    upload: Upload
+
+    def note(self, **news: object) -> None:
+        self.upload.update(news)
+        self.history.note_upload(self.run, self.upload, self.sha256)
+
+    @property
+    def page(self) -> str:
+        return f"https://www.kaggle.com/competitions/{self.upload['competition']}/submissions"
+
+
+def _transfer(kaggle: Kaggle, name: str, content: bytes) -> str:
+    """Sends a copy, as a run may replace the entry meanwhile."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        Path(scratch, name).write_bytes(content)
+        try:
+            return kaggle.transfer(Path(scratch, name))
+        except _FAILURES as error:
+            error.add_note("Nothing was submitted, so no entry was spent.")
+            raise
+
+
+def _send(kaggle: Kaggle, token: str, receipt: _Receipt) -> None:
+    # Noted first: if the answer is lost, the next call must know not to send again.
+    receipt.note(status="unconfirmed")
     try:
-        if record is fresh:
-            # Noted first: if the answer is lost, the next call must know not to send again.
-            keep(status="unconfirmed", message=message or description)
-            with TemporaryDirectory() as scratch:  # a run may replace `path` meanwhile
-                Path(scratch, path.name).write_bytes(content)
-                try:
-                    ref = kaggle.submit(Path(scratch, path.name), message or description)
-                except Refused:
-                    keep(status="refused")
-                    raise
-            keep(status="pending", ref=ref)
-        say(f"Kaggle has it as submission {record['ref']}. Waiting for its score.")
-        score, fault = kaggle.outcome(record["ref"])
-    except (RunError, OSError, KeyboardInterrupt) as error:
-        _advise(error, record, recorded=run is not None)
+        ref = kaggle.submit(token, receipt.upload["message"])
+    except Refused:
+        receipt.note(status="refused")
+        raise
+    except _FAILURES as error:
+        error.add_note(
+            f"Kaggle may have received the entry. See {receipt.page} before you send it again."
+        )
+        raise
+    receipt.note(status="pending", ref=ref)
+
+
+def _await_score(kaggle: Kaggle, receipt: _Receipt) -> str | None:
+    ref = receipt.upload["ref"]
+    try:
+        score, fault = kaggle.outcome(ref)
+    except _FAILURES as error:
+        error.add_note(
+            f"The entry is in as submission {ref}: see {receipt.page}. "
+            "The same command waits for its score without sending it again."
+        )
         raise
     if fault:
-        keep(status="error", error=fault)
-        raise RunError(f"Kaggle could not score submission {record['ref']}: {fault}")
-    keep(status="scored", public_score=score)
+        receipt.note(status="error", error=fault)
+        raise RunError(f"Kaggle could not score submission {ref}: {fault}")
+    receipt.note(status="scored", public_score=score)
     return score
 
 
@@ -83,10 +126,10 @@ def _require_fresh(path: Path, run: Record | None, history: History) -> None:
     remedy = f"To send it anyway, name it: foldwise upload {path} --competition ..."
     if run is None:
         raise InputError(f"{path} is not as any recorded run wrote it. {remedy}")
-    if later := history.unfinished_since(run):
+    if later := history.superseding(run):
         raise InputError(
             f"{path} is left over from run {run.id}: run {later.id} ({later.status}) "
-            f"has not finished since. {remedy}"
+            f"has not replaced it. {remedy}"
         )
 
 
@@ -113,29 +156,18 @@ def _describe(run: Record, file: str) -> str:
     return f"{name}{scored}, run {run.id}"
 
 
-def _unsettled(run: Record | None, competition: str, file: str | None) -> dict[str, Any] | None:
-    """An earlier upload of this file that still awaits its score. Any other forbids a second."""
-    for earlier in reversed(run.uploads if run else []):
-        if (earlier["competition"], earlier["file"]) != (competition, file):
+def _awaited(history: History, sha256: str, competition: str) -> _Receipt | None:
+    """An earlier upload of these bytes that still awaits its score. Any other forbids a second."""
+    for run, earlier in reversed(history.uploads_of(sha256)):
+        if earlier["competition"].lower() != competition.lower() or earlier["status"] == "refused":
             continue
+        receipt = _Receipt(history, run, sha256, earlier)
         if earlier["status"] == "pending":
-            return earlier
-        if earlier["status"] != "refused":
-            raise InputError(
-                f"This entry was already sent to {competition} ({earlier['status']}). "
-                f"See {_submissions_page(competition)}, and add --again to spend another entry."
-            )
+            return receipt
+        state = f"{earlier['status']} {earlier.get('public_score') or ''}".strip()
+        raise InputError(
+            f"The same entry was already sent to {competition}, as {earlier['file']}"
+            f"{f' of run {run.id}' if run else ''} ({state}). "
+            f"See {receipt.page}, and add --again to spend another entry."
+        )
     return None
-
-
-def _advise(error: BaseException, record: dict[str, Any], recorded: bool) -> None:
-    page = _submissions_page(record["competition"])
-    if record["ref"]:
-        resume = " The same command waits for its score without sending it again." * recorded
-        error.add_note(f"The entry is in as submission {record['ref']}: see {page}.{resume}")
-    elif not isinstance(error, Refused):
-        error.add_note(f"Kaggle may have received the entry. See {page} before you send it again.")
-
-
-def _submissions_page(competition: str) -> str:
-    return f"https://www.kaggle.com/competitions/{competition}/submissions"
