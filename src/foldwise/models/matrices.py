@@ -1,6 +1,6 @@
 """The few things that models ask of a design matrix, dense or sparse."""
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -8,14 +8,6 @@ from scipy import sparse
 from foldwise.models.solvers.design import Design
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
-
-
-def as_matrix(X: Any) -> Matrix:
-    """Anything array-like, as floats."""
-    X = sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
-    if X.ndim != 2:
-        raise ValueError(f"X must be (rows, features), not {X.shape}")
-    return X if X.dtype in (np.float32, np.float64) else X.astype(float)
 
 
 def dense(X: Matrix) -> np.ndarray:

@@ -17,19 +17,39 @@ class Rows:
     standardised amounts. `weight` is (rows,), with a mean near 1; None if all rows count alike.
 
     A model that sets some rows aside, to stop or to calibrate on, has `deck` deal them.
+    `multiplicity` is the number of rows that a weight of 1 stands for.
     """
 
     X: Matrix
     targets: np.ndarray
     deck: Deck
     weight: np.ndarray | None = None
+    multiplicity: float = 1.0
 
     def __len__(self) -> int:
         return len(self.targets)
 
     def take(self, rows: np.ndarray | slice) -> Self:
         weight = None if self.weight is None else self.weight[rows]
-        return type(self)(self.X[rows], self.targets[rows], self.deck.take(rows), weight)
+        return type(self)(
+            self.X[rows], self.targets[rows], self.deck.take(rows), weight, self.multiplicity
+        )
+
+    def shares(self) -> np.ndarray:
+        """Each row's part (rows,) of the total weight."""
+        weight = np.ones(len(self)) if self.weight is None else self.weight.astype(float)
+        return weight / (weight.sum() or 1)
+
+    def relative_weight(self) -> np.ndarray | None:
+        """`weight` with a mean of exactly 1, in X's precision."""
+        return None if self.weight is None else (self.shares() * len(self)).astype(self.X.dtype)
+
+    def split(self, share: float, rng: np.random.Generator) -> tuple[Self, Self] | None:
+        """The rows to train on, and about `share` of them held out; None if there are too few."""
+        held, shares = self.deck.hold_out(share, rng), self.shares()
+        if not (shares[held].any() and shares[~held].any()):
+            return None
+        return self.take(~held), self.take(held)
 
 
 class Scorer(Protocol):
@@ -73,3 +93,9 @@ class Model:
 
     def check_settings(self) -> None:
         """Raise ValueError, naming the setting, if one is out of its range."""
+
+
+def require(holds: bool, setting: str, allowed: str, value: Any) -> None:
+    """For `check_settings`."""
+    if not holds:
+        raise ValueError(f"{setting} must be {allowed}, not {value!r}")

@@ -1,78 +1,58 @@
-"""The linear support vector machine, by mini-batch descent.
+"""The linear support vector machine, by mini-batch descent, each class against the rest.
 
     minimise  C * sum(max(0, 1 - sign * (x w + b))) + |w|^2 / 2
 
-Divided by C n, that is the mean hinge loss with the penalty 1 / (C n). Margins become
-probabilities through a logistic regression (Platt scaling), fitted on rows that a trial machine
-did not train on, because the margins of training rows are too confident.
+Divided by C n, that is the mean hinge loss with the penalty 1 / (C n). Calibration then turns the
+margins into probabilities.
 """
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from foldwise.models.base import Fit, Rows
-from foldwise.models.inner_split import deal
-from foldwise.models.linear import (
-    RATES,
-    DescendingClassifier,
-    LinearScorer,
-    Pace,
-    linear_scores,
-    measured_fits,
-    objective,
-)
-from foldwise.models.losses import cross_entropy, hinge, prior_scores
-from foldwise.models.matrices import Matrix, by_row
-from foldwise.models.solvers.lbfgs import minimise
-
-# The calibration's penalties, in rows' worth: on its slopes, and on their departure from one slope.
-_LIGHT, _FIRM = 0.1, 5.0
+from foldwise.models.calibration import HELD_SHARE, calibrated
+from foldwise.models.estimators import Classifier
+from foldwise.models.history import History
+from foldwise.models.linear import MEASURED_ROWS, LinearEstimator, LinearScorer
+from foldwise.models.losses import Hinge, Loss
+from foldwise.models.model import Fit, Rows, require
+from foldwise.models.solvers.linear_descent import LinearDescent, Pace
+from foldwise.models.solvers.objective import linear_scores
 
 
 @dataclass(eq=False, kw_only=True)
-class LinearSVM(DescendingClassifier):
+class SupportVectorMachine(LinearDescent):
     tuned = "C"
-    pace = Pace(400_000, 12, 30, 48, RATES | {"adagrad": 0.3})
+    # Calibration mends the margins' scale, which is the last thing that descent gets right.
+    pace = Pace(row_visits=400_000, most_epochs=12, batches=30, least_batch=48)
 
     C: float = 1.0
 
-    def _path(
-        self, X: Matrix, targets: np.ndarray, values: Sequence[float], watched: Rows | None
+    def train_path(
+        self, rows: Rows, loss: Loss, values: Sequence[float], watched: Rows | None = None
     ) -> Iterator[Fit]:
-        X, penalties = by_row(X), [1 / (C * len(targets)) for C in values]
-        held = deal(targets, 4, np.random.default_rng(self.seed)) == 0
-        (trial,) = deque(self._descend(hinge, X[~held], targets[~held], penalties), maxlen=1)
-        margins = linear_scores(X[held], trial).astype(float)
-        epochs = self._descend(hinge, X, targets, penalties)
-        for index, machine in enumerate(measured_fits(hinge, epochs, (X, targets), watched)):
-            platt = _calibration(margins[:, index], targets[held])
-            margin = vars(machine.scorer)
-            calibrated = LinearScorer(
-                margin["weights"] @ platt.weights, platt.scores(margin["intercept"])
-            )
-            yield replace(machine, scorer=calibrated)
+        if loss.fits_amounts:
+            raise ValueError("The support vector machine predicts classes, not amounts")
+        penalties = [1 / (C * len(rows) * rows.multiplicity) for C in values]
+        history = History(rows, watched, loss, MEASURED_ROWS, minimised=Hinge())
+        for final in self.descend(rows, Hinge(), penalties):
+            history.record(partial(linear_scores, parameters=final))
+
+        seen, held = rows.split(HELD_SHARE, np.random.default_rng(self.seed)) or (rows, rows)
+        (trial,) = deque(self.descend(seen, Hinge(), penalties), maxlen=1)
+        prior = loss.best_constant(rows.targets, rows.weight)
+        for index in range(len(values)):
+            machine, on_trial = (LinearScorer.unpack(one[:, index]) for one in (final, trial))
+            yield Fit(calibrated(machine, on_trial, held, loss, prior), history.curves(index))
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        require(self.C > 0, "C", "above 0", self.C)
 
 
-def _calibration(margins: np.ndarray, targets: np.ndarray) -> LinearScorer:
-    """Each class's score leans on its own margin, by one common slope. A matrix of slopes can do
-    better but is easily overfitted, so its departure from that is penalised.
-    """
-    rows, outputs = targets.shape
-    # One imagined row of every class keeps a rare or perfectly split class from certainty.
-    softened = (targets.astype(float) * rows + 1) / (rows + max(outputs, 2))
-    mean, own = margins.mean(axis=0), np.eye(outputs)
-    spread = max((margins - mean).std(), 1e-6)
-    scaled, light, firm = (margins - mean) / spread, np.array(_LIGHT / outputs / rows), _FIRM / rows
-
-    def goal(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = objective(cross_entropy, scaled, softened, light, parameters)
-        departure = parameters[:-1] - own * parameters[:-1].diagonal().mean()
-        gradient[:-1] += firm * departure
-        return value + firm / 2 * float(np.vdot(departure, departure)), gradient
-
-    found, _ = minimise(goal, np.vstack([own, prior_scores(targets)]), tolerance=1e-5)
-    weights = found[:-1] / spread
-    return LinearScorer(weights, found[-1] - mean @ weights)
+@dataclass(eq=False, kw_only=True)
+class LinearSVM(Classifier, LinearEstimator, SupportVectorMachine):
+    """`coef_` and `intercept_` are the calibrated ones, which give log odds."""

@@ -8,11 +8,13 @@ from foldwise.models.solvers.design import Design
 from foldwise.models.solvers.lbfgs import Preconditioner
 from foldwise.models.solvers.scatter import Scatter, cost_of_factor, cost_of_rows
 
-_MAX_CORE = 550
-_MAX_DENSE_CORE = 1200
+# Factorising costs the cube of the core's width, once for every penalty. Beyond these widths, of
+# sparse and of dense columns, it takes longer than the steps that it saves.
+_MAX_CORE, _MAX_DENSE_CORE = 550, 1200
 # A Hessian that would cost more gradients than this is made from a sample of the rows, and is
 # shared if the classes are many.
 _AFFORDABLE_GRADIENTS = 6
+# A sample needs several rows for each column of the core, and gains nothing from very many.
 _FEWEST_ROWS, _ROUGH_ROWS, _MOST_ROWS = 2500, 8000, 80_000
 _FEW_CLASSES = 8
 
@@ -21,28 +23,28 @@ class Curvature:
     """Exact among the best-filled columns, the core; diagonal for the rest and between classes.
 
     Centring the columns on their weighted means frees them from the intercept.
-    `row_curvature` is (rows, outputs). A `rough` one is made from few rows.
+    `row_hessian` is (rows, outputs). A `rough` one is made from few rows.
     """
 
-    def __init__(self, X: Design, row_curvature: np.ndarray, rough: bool = False) -> None:
-        features, outputs = X.shape[1], row_curvature.shape[1]
+    def __init__(self, X: Design, row_hessian: np.ndarray, rough: bool = False) -> None:
+        features, outputs = X.shape[1], row_hessian.shape[1]
         # Among very many dense columns none stands out, and a core would not pay for itself.
         count = 0 if X.width > _MAX_DENSE_CORE else min(features, max(X.width, _MAX_CORE))
         self.core = X.order[:count]
         cost = cost_of_rows(X, count, outputs)
         if outputs > _FEW_CLASSES and outputs * cost > _AFFORDABLE_GRADIENTS:
-            row_curvature = row_curvature.mean(axis=1, keepdims=True)
-        hessians, rows = row_curvature.shape[1], X.shape[0]
+            row_hessian = row_hessian.mean(axis=1, keepdims=True)
+        hessians, rows = row_hessian.shape[1], X.shape[0]
         affordable = min(int(hessians * cost / _AFFORDABLE_GRADIENTS), rows // _FEWEST_ROWS)
         step = max(affordable, -(-rows // (_ROUGH_ROWS if rough else _MOST_ROWS)))
         self.cost_in_gradients = hessians * (cost / step + cost_of_factor(X, count, outputs))
-        row_curvature = np.maximum(row_curvature, 1e-12, dtype=float) / len(row_curvature)
-        self.total = row_curvature.sum(axis=0)
-        self.mean = transposed_times(X, row_curvature) / self.total
+        row_hessian = np.maximum(row_hessian, 1e-12, dtype=float) / len(row_hessian)
+        self.total = row_hessian.sum(axis=0)
+        self.mean = transposed_times(X, row_hessian) / self.total
         self.diagonal = np.zeros_like(self.mean)
         if count < features or step > 1:
-            self.diagonal = np.maximum(X.squares(row_curvature) - self.total * self.mean**2, 0)
-        self.blocks = list(map(Scatter(X, count, step).weighted, row_curvature.T))
+            self.diagonal = np.maximum(X.squares(row_hessian) - self.total * self.mean**2, 0)
+        self.blocks = list(map(Scatter(X, count, step).weighted, row_hessian.T))
         for block, exact in zip(self.blocks, self.diagonal[self.core].T, strict=True):
             # A sample can miss a rare column.
             np.fill_diagonal(block, np.maximum(block.diagonal(), exact / 2))

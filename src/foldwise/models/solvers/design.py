@@ -8,7 +8,9 @@ from scipy import sparse
 # A column is dense if it is this well filled, or among the first few and nearly so.
 _DENSE_FILL = 0.2
 _FIRST_FEW, _NEARLY_DENSE_FILL = 56, 0.07
+# Stored values a row, beyond which reading the tail by rows beats reading it by columns.
 _LONG_ROW = 12
+# A few megabytes, which a processor's cache holds.
 _BLOCK_CELLS = 500_000
 
 

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.cancellation import checkpoint
+from foldwise.cancellation import checkpoint, out_of_time
 
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 Preconditioner = Callable[[np.ndarray], np.ndarray]
 
+# Past moves remembered. Nocedal and Wright (2006, section 7.2) find little gain beyond this.
 _MEMORY = 10
+# Armijo's condition: a step must bring this share of the fall that its slope promised.
+_SUFFICIENT_FALL = 1e-4
 
 
 class _Step(NamedTuple):
@@ -20,7 +23,7 @@ class _Step(NamedTuple):
     move: np.ndarray
     change: np.ndarray
     guess_change: np.ndarray
-    bend: float
+    curvature: float
 
 
 def minimise(
@@ -32,7 +35,8 @@ def minimise(
 ) -> tuple[np.ndarray, int]:
     """Return the lowest point found and the steps taken: `max_steps` if it has not converged.
 
-    It stops when a Newton step promises to lower the objective by less than `tolerance`.
+    It stops when a Newton step promises to lower the objective by less than `tolerance`, or,
+    after one step at least, when time is up.
     """
     point = start
     value, gradient = objective(point)
@@ -42,13 +46,13 @@ def minimise(
         checkpoint()
         direction = -_inverse_hessian_times(gradient, guess, memory)
         slope = float(np.vdot(gradient, direction))
-        if -slope / 2 < tolerance:
+        if -slope / 2 < tolerance or (steps and out_of_time()):
             return point, steps
         length = 1.0
         while True:
             move = length * direction
             new_value, new_gradient = objective(point + move)
-            if new_value <= value + 1e-4 * length * slope:
+            if new_value <= value + _SUFFICIENT_FALL * length * slope:
                 break
             # Back off to the bottom of the parabola through what is known.
             bottom = -slope * length / (2 * (new_value - value - slope * length))
@@ -56,8 +60,8 @@ def minimise(
             if not -slope * length > tolerance:  # only rounding error is left
                 return point, steps
         new_guess, change = precondition(new_gradient), new_gradient - gradient
-        if (bend := float(np.vdot(move, change))) > 0:
-            memory.append(_Step(move, change, new_guess - guess, bend))
+        if (curvature := float(np.vdot(move, change))) > 0:
+            memory.append(_Step(move, change, new_guess - guess, curvature))
         point, value, gradient, guess = point + move, new_value, new_gradient, new_guess
     return point, max_steps
 
@@ -68,11 +72,11 @@ def _inverse_hessian_times(
     """The two-loop recursion: the guess, corrected by how the gradient changed over past moves."""
     rest, result, shares = gradient.copy(), guess.copy(), []
     for step in reversed(memory):
-        shares.append(np.vdot(step.move, rest) / step.bend)
+        shares.append(np.vdot(step.move, rest) / step.curvature)
         rest -= shares[-1] * step.change
         result -= shares[-1] * step.guess_change
     if memory:
-        result *= memory[-1].bend / abs(np.vdot(memory[-1].change, memory[-1].guess_change))
+        result *= memory[-1].curvature / abs(np.vdot(memory[-1].change, memory[-1].guess_change))
     for step, share in zip(memory, reversed(shares), strict=True):
-        result += (share - np.vdot(step.change, result) / step.bend) * step.move
+        result += (share - np.vdot(step.change, result) / step.curvature) * step.move
     return result

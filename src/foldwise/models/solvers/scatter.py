@@ -6,8 +6,18 @@ from foldwise.cancellation import checkpoint
 from foldwise.models.solvers.design import Design, row_blocks
 from foldwise.models.thinning import thinned
 
-# BLAS does about this many multiply-adds in the time that a sparse product does one.
+# The cost model counts time in multiply-adds of a sparse product. It only decides how many rows a
+# Hessian is made from and how often, so a factor of two either way changes no result.
+# BLAS does about this many in the time of one: matrix by matrix, which works in the cache...
 _BLAS_ADVANTAGE = 100
+# ...and matrix by vector, which waits for memory. A sparse row times a dense block is between.
+_VECTOR_ADVANTAGE, _MIXED_ADVANTAGE = 6, 8
+# Centring and weighting a dense cell takes as long as its products with this many columns.
+_CENTRING_COLUMNS = 50
+# Copying and reordering a stored value; a term of a sparse result, whose place must be looked up.
+_COPY_COST, _SPARSE_TERM_COST = 20, 4
+# The loss of one score, with its exponential; Python's own work in one gradient.
+_LOSS_COST, _CALL_COST = 8, 100_000
 
 
 class Scatter:
@@ -48,15 +58,18 @@ def cost_of_rows(X: Design, count: int, outputs: int) -> float:
     """Roughly, the time of a scatter of all rows, in gradients for `outputs`."""
     rows, width = X.shape[0], min(X.width, count)
     stored = float(X.tail.indptr[count - width])
-    dense = rows * width * (width + 50) / _BLAS_ADVANTAGE
-    return (dense + stored * (width / 8 + 20) + 4 * stored**2 / rows) / _gradient(X, outputs)
+    head_by_head = rows * width * (width + _CENTRING_COLUMNS) / _BLAS_ADVANTAGE
+    tail_by_head = stored * (width / _MIXED_ADVANTAGE + _COPY_COST)
+    tail_by_tail = _SPARSE_TERM_COST * stored**2 / rows
+    return (head_by_head + tail_by_head + tail_by_tail) / _cost_of_gradient(X, outputs)
 
 
 def cost_of_factor(X: Design, count: int, outputs: int) -> float:
     """Likewise, of factorising it."""
-    return count**3 / _BLAS_ADVANTAGE / _gradient(X, outputs)
+    return count**3 / _BLAS_ADVANTAGE / _cost_of_gradient(X, outputs)
 
 
-def _gradient(X: Design, outputs: int) -> float:
-    product = X.head.size * (1 + outputs / 6) / 6 + (X.tail.nnz + 8 * X.shape[0]) * outputs
-    return 2 * product + 100_000
+def _cost_of_gradient(X: Design, outputs: int) -> float:
+    """Two products, X W and X' R. The head is read once in each, however many the outputs."""
+    head = X.head.size * (1 + outputs / _VECTOR_ADVANTAGE) / _VECTOR_ADVANTAGE
+    return 2 * (head + (X.tail.nnz + _LOSS_COST * X.shape[0]) * outputs) + _CALL_COST
