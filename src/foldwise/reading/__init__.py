@@ -1,0 +1,1 @@
+"""From a path to its rows, and from cells as people write them to numbers, dates and labels."""

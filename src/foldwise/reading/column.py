@@ -1,0 +1,105 @@
+"""One column's cells as text, numbers or dates. The work is done once for each distinct value."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.errors import InputError
+from foldwise.reading.numerals import is_blank, to_numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`where(row)` names a cell for a message. `decimal` is the file's mark, if it shows one, and
+    `unclear_marks` are those with which 1.234 or 1,234 could otherwise mean two things there.
+    """
+
+    name: str
+    cells: pd.Series
+    where: Callable[[int], str]
+    decimal: str | None = "."
+    unclear_marks: str = ""
+    memo: dict[Any, Any] = field(default_factory=dict, init=False)  # of costly derived values
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @cached_property
+    def is_text(self) -> bool:
+        return self.cells.dtype.kind not in "iuf"
+
+    @cached_property
+    def is_nested(self) -> bool:
+        """Whether the cells are lists, records or bytes, as Parquet allows."""
+        if self.cells.dtype != object or (first := self.cells[:100].dropna()).empty:
+            return False
+        return pd.api.types.is_list_like(first.iloc[0]) or isinstance(first.iloc[0], bytes)
+
+    @cached_property
+    def _distinct(self) -> tuple[np.ndarray, np.ndarray]:
+        try:
+            rows, cells = pd.factorize(self.cells)
+        except TypeError:
+            rows, cells = pd.factorize(self.cells.map(str, na_action="ignore"))
+        spelt = [_spell(cell) for cell in cells.astype(object)] + [""] * int((rows < 0).any())
+        merged, values = pd.factorize(np.array(spelt, object))
+        return values, merged.astype(np.min_scalar_type(len(values)))[rows]
+
+    @property
+    def values(self) -> np.ndarray:
+        """The distinct cells, as text without its padding. A missing one is ""."""
+        return self._distinct[0]
+
+    @property
+    def rows(self) -> np.ndarray:
+        """Each row's place in `values`."""
+        return self._distinct[1]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.rows)
+
+    @cached_property
+    def text(self) -> np.ndarray:
+        """(rows,) of str."""
+        return self.values[self.rows]
+
+    @cached_property
+    def blank(self) -> np.ndarray:
+        """Which of `values` would mean "no value" among numbers."""
+        return is_blank(self.values)
+
+    @cached_property
+    def value_numbers(self) -> np.ndarray:
+        """`values` as numbers, NaN where they are not."""
+        return to_numbers(self.values, self.decimal)
+
+    def share(self, chosen: np.ndarray) -> float:
+        """The share of the filled cells that hold one of the `chosen` values."""
+        filled = ~self.blank
+        return float(self.counts @ (chosen & filled) / max(self.counts @ filled, 1))
+
+    def take(self, rows: np.ndarray) -> "Column":
+        """The cells at `rows`, and a blank where that is -1."""
+        cells = self.cells.reset_index(drop=True).reindex(rows)
+        return Column(
+            self.name, cells, lambda row: self.where(rows[row]), self.decimal, self.unclear_marks
+        )
+
+    def refuse(self, wrong: np.ndarray, cause: str) -> None:
+        """Stop at the first row that holds one of the `wrong` values."""
+        if wrong.any():
+            row = int(wrong[self.rows].argmax())
+            raise InputError(f"{self.where(row)}: {self.values[self.rows[row]][:60]!r} {cause}.")
+
+
+def _spell(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**63:
+        return str(int(cell))  # blanks make floats of whole numbers
+    return str(cell)

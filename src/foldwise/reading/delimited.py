@@ -1,0 +1,174 @@
+"""CSV files and their relatives, read by `pandas.read_csv`."""
+
+import io
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.errors import InputError
+from foldwise.reading.layout import find_layout, records, starts_with_data
+from foldwise.reading.limits import check_limit
+from foldwise.reading.numerals import BLANKS, UNCLEAR_DECIMAL, decimal_mark, is_ambiguous
+from foldwise.reading.row_faults import check_rows
+from foldwise.reading.sheet import Sheet, TableFile, stacked
+from foldwise.reading.sources import LimitedText
+
+Opener = Callable[[], AbstractContextManager[LimitedText]]
+
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)([.,]\d+)?([eE][+-]?\d+)?")  # so not 007
+# Before 3.1, pandas by default rounds the last of 17 digits wrongly.
+_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+_EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if _OLD_PANDAS else {}
+
+
+class DelimitedFile(TableFile):
+    """`head` is the start of the text. With `header=None`, a header is expected and checked."""
+
+    def __init__(
+        self, name: str, opener: Opener, head: str, header: bool | None, decimal: str | None
+    ) -> None:
+        self.name, self.has_header = name, header is not False
+        self._opener, self._head = opener, head
+        self._layout = layout = find_layout(head, self.has_header)
+        first = layout.rows[0]
+        check_limit(name, "columns", len(first))
+        if header is None and self.starts_with_data:
+            raise InputError(
+                f"{name}, line {layout.first_line}: looks like data, not column names. "
+                "Pass --no-header if the file has no header, or --header if these are the names."
+            )
+        self.names = first if self.has_header else [f"column {n + 1}" for n in range(len(first))]
+        self.decimal = decimal or self._decimal_shown()
+        # Semicolons hint at decimal commas: is 1.234 then a thousand?
+        self.unclear_marks = "" if self.decimal else ",." if layout.separator == ";" else ","
+
+    @property
+    def starts_with_data(self) -> bool:
+        return starts_with_data(self._layout.rows)
+
+    def _decimal_shown(self) -> str | None:
+        separator = self._layout.separator
+        if separator == "," and not re.search(r'"[^"A-Za-z\n]*\d,\d[^",\n]*"', self._head):
+            return "."
+        body = islice(io.StringIO(self._head), self._layout.lines_above, None)
+        distinct = {cell.strip() for _, _, row in records(body, separator) for cell in row}
+        cells = np.array(sorted(distinct), object)
+        mark = decimal_mark(cells)
+        if (separator, mark) == (",", ",") and (unclear := is_ambiguous(cells, ".")).any():
+            raise InputError(f"{self.name}: {cells[unclear][0]!r} {UNCLEAR_DECIMAL}.")
+        return mark
+
+    def position(self, row: int) -> str:
+        above = self._layout.lines_above
+        with self._opener() as text:
+            found = records(islice(text.lines(), above, None), self._layout.separator)
+            lines = (
+                first
+                for first, _, cells in found
+                if self._layout.width == 1 or len(cells) > 1 or "".join(cells).strip()
+            )
+            return f"line {above + next(islice(lines, row, None), row + 1)}"
+
+    def chunks(self, text: Collection[int], rows: int) -> Iterator[Sheet]:
+        """Empty rows at the end are padding. Others are kept, as they may be rows of blanks."""
+        waiting: list[Sheet] = []
+        found = False
+        for frame in self._frames(text, rows):
+            sheet = Sheet(self, _narrowed(frame))
+            if not sheet.is_empty.all():
+                end = np.flatnonzero(~sheet.is_empty)[-1] + 1
+                yield stacked([*waiting, sheet if end == len(sheet) else sheet.take(slice(end))])
+                found, waiting, sheet = True, [], sheet.take(slice(end, None))
+            waiting += [sheet] if len(sheet) else []
+        if not found:
+            raise self.no_rows()
+
+    def _frames(self, text: Collection[int], rows: int) -> Iterator[pd.DataFrame]:
+        layout, places = self._layout, range(len(self.names))
+        text = {*text, *self._text_places()}
+        # Padding is kept where every cell is wanted as written, unless it hides a quote.
+        keeps_padding = len(text) == len(places) and f'{layout.separator} "' not in self._head
+        with self._opener() as stream:
+            body = _Body(stream, layout.lines_above, layout.separator, len(places))
+            try:
+                frames = pd.read_csv(
+                    body,  # type: ignore[call-overload]
+                    sep=layout.separator,
+                    header=0,
+                    usecols=places,
+                    index_col=False,
+                    dtype=dict.fromkeys(text, object),
+                    keep_default_na=False,
+                    na_values={place: BLANKS for place in places if place not in text},
+                    decimal=self.decimal or ".",
+                    skipinitialspace=not keeps_padding,
+                    skip_blank_lines=layout.width > 1,
+                    chunksize=rows,
+                    low_memory=False,
+                    **_EXACT_FLOATS,
+                )
+                yield from (frame.set_axis(places, axis=1) for frame in frames)
+            except pd.errors.ParserError as error:
+                self._check_rows()
+                raise InputError(f"{self.name}: cannot be read as a table: {error}") from None
+        if not body.is_regular:
+            self._check_rows()
+
+    def _text_places(self) -> set[int]:
+        """The columns that pandas is not to make numbers of. The first is often the id."""
+        if "." in self.unclear_marks:
+            return set(range(len(self.names)))
+        return {0} | {
+            place
+            for row in self._layout.rows[self.has_header :]
+            for place, cell in enumerate(row)
+            if len(cell) != 1 or not cell.isdigit()
+            if cell not in BLANKS and not _PLAIN_NUMBER.fullmatch(cell)
+        }
+
+    def _check_rows(self) -> None:
+        with self._opener() as text:
+            check_rows(self.name, text.lines(), self._layout)
+
+
+class _Body(io.TextIOBase):
+    """A file's rows under a plain header of our own, as pandas is to read them.
+
+    If every line is regular, with no quote and the right separators, none needs a closer look.
+    """
+
+    def __init__(self, stream: LimitedText, lines_above: int, separator: str, width: int) -> None:
+        for _ in range(lines_above):
+            stream.readline()
+        self._stream, self._separator, self._width = stream, separator, width
+        self._header = separator.join(map(str, range(width))) + "\n"
+        self.is_regular = True
+
+    def read(self, size: int | None = -1, /) -> str:
+        text = self._stream.read(size)
+        self.is_regular = (
+            self.is_regular
+            and '"' not in text
+            and {line.count(self._separator) for line in text.split("\n") if line}
+            <= {self._width - 1}
+        )
+        header, self._header = self._header, ""
+        return header + text
+
+
+def _narrowed(frame: pd.DataFrame) -> pd.DataFrame:
+    """Small integers in a byte each: hundreds of 0/1 columns would otherwise fill the memory."""
+    columns = {place: cells.to_numpy() for place, cells in frame.items()}
+    small = {
+        place: cells.astype(np.uint8)
+        for place, cells in columns.items()
+        if cells.dtype == np.int64 and len(cells) and cells.view(np.uint64).max() < 256
+    }
+    if len(small) < 100:  # too little to gain
+        return frame
+    return pd.DataFrame({place: small.get(place, frame[place]) for place in frame}, frame.index)

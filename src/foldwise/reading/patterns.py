@@ -1,0 +1,18 @@
+r"""Regular expressions over arrays of text. Arrow runs them, as it knows classes such as \pL."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def matches(values: np.ndarray, pattern: str) -> np.ndarray:
+    return np.array(pc.match_substring_regex(pa.array(values, pa.large_string()), pattern))
+
+
+def extract(values: np.ndarray, pattern: str) -> dict[str, np.ndarray]:
+    """Each named group's text in each value, or "" where there is none."""
+    found = pc.extract_regex(pa.array(values, pa.large_string()), pattern)
+    return {
+        group.name: np.array(texts.fill_null(""), object)
+        for group, texts in zip(found.type, found.flatten(), strict=True)
+    }
