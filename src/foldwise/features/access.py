@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+import pandas as pd
 
 from foldwise.columns.table import Columns, Table
+from foldwise.models.quantiles import quantiles
 
 _SLAB_CELLS = 60_000
 
@@ -54,9 +54,7 @@ def find(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
         place = np.full(keys[-1] + 3, -1, np.int32)  # both ends catch what is out of range
         place[keys + 1] = np.arange(len(keys))
         return place.take(values + 1, mode="clip")
-    zero = np.result_type(keys, values).type(0)  # adding it gives one type, and turns -0 into 0
-    known, wanted = (pa.array(side + zero, from_pandas=True) for side in (keys, values))
-    return np.asarray(pc.index_in(wanted, known).fill_null(-1))
+    return pd.Index(keys).get_indexer(pd.Index(values))
 
 
 @dataclass(frozen=True)
@@ -110,17 +108,3 @@ def tally(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     distinct, counts = np.unique(values, return_counts=True)
     known = ~np.isnan(distinct)
     return distinct[known], counts[known]
-
-
-def quantiles(distinct: np.ndarray, counts: np.ndarray, pieces: int) -> np.ndarray:
-    """Those of a tally's values, with the least and greatest, that cut it into equal shares.
-
-    A value that fills many rows, such as an amount of 0, counts for one share only.
-    """
-    if len(distinct) <= pieces + 1:
-        return distinct
-    weight = counts.astype(float)
-    for _ in range(6):
-        weight = np.minimum(weight, weight.sum() / pieces)
-    places = np.searchsorted(np.cumsum(weight), weight.sum() * np.arange(1, pieces) / pieces)
-    return distinct[np.unique([0, *places, len(distinct) - 1])]

@@ -1,6 +1,6 @@
 """The screen for pair crosses: which pairs of columns explain what the main effects leave over?
 
-Let G and H be the summed slopes and curvatures of the rows in one cell of a cross. If the cells'
+Let G and H be the summed gradients and Hessians of the rows in one cell of a cross. If the cells'
 true effects have variance v, the log evidence for the cross against no cross is
 
     sum over cells of  (G^2 v / (1 + v H) - log(1 + v H)) / 2
@@ -23,11 +23,11 @@ from foldwise.features.access import Cells, by_column, commonest
 from foldwise.features.terms import Cross, pair_keys
 
 _MAX_CROSSES = 40
-_MIN_EVIDENCE = 0.7
+_MIN_EVIDENCE = 0.7  # log 2: twice as likely with the cross as without
 _MIN_CELL_ROWS = 2
-_MAX_WEIGHTS = 10_000
-_RANGES = 8
-_STEP = 0.3
+_MAX_WEIGHTS = 10_000  # of one cross, over all outputs
+_RANGES = 8  # that a number is cut into
+_STEP = 0.3  # the share of a taken cross's effect that is subtracted
 _VARIANCES = np.geomspace(0.004, 1, 6)
 # About the precision of a main effect's prior.
 _MAIN_PRECISION = 10.0
@@ -37,18 +37,18 @@ class _Assessment(NamedTuple):
     evidence: float
     variance: float
     cell: np.ndarray
-    slope: np.ndarray
-    curvature: np.ndarray
+    gradient: np.ndarray
+    hessian: np.ndarray
 
 
 def screen_crosses(
-    table: Table, columns: list[tuple[int, bool]], slope: np.ndarray, curvature: np.ndarray
+    table: Table, columns: list[tuple[int, bool]], gradient: np.ndarray, hessian: np.ndarray
 ) -> list[tuple[Cross, float]]:
     """Return crosses of `columns`, given as (column, is a number), each with its variance.
 
-    `slope` and `curvature` are (rows, outputs), from a model of the main effects.
+    `gradient` and `hessian` are (rows, outputs), from a model of the main effects.
     """
-    screen = _Screen(by_column(table), columns, slope, curvature)
+    screen = _Screen(by_column(table), columns, gradient, hessian)
     # Evidence mostly falls as crosses are taken, so only the front runner is assessed afresh.
     pairs = combinations(range(len(columns)), 2)
     queue = sorted((-screen.assess(*pair).evidence, pair) for pair in pairs)
@@ -68,8 +68,8 @@ class _Screen:
         self,
         table: Table,
         columns: list[tuple[int, bool]],
-        slope: np.ndarray,
-        curvature: np.ndarray,
+        gradient: np.ndarray,
+        hessian: np.ndarray,
     ) -> None:
         self.cells = [
             Cells.of_number(table, column, _RANGES)
@@ -78,8 +78,8 @@ class _Screen:
             for column, is_number in columns
         ]
         self.codes = [cells.apply(table) for cells in self.cells]
-        self.outputs = slope.shape[1]
-        self.rows = np.ascontiguousarray(np.hstack([slope, curvature]))
+        self.outputs = gradient.shape[1]
+        self.rows = np.ascontiguousarray(np.hstack([gradient, hessian]))
         self.ones = np.ones(len(table), self.rows.dtype)
         self.steps = np.arange(len(table) + 1, dtype=np.int32)
         self.margins = [
@@ -94,19 +94,19 @@ class _Screen:
             cell, keys = pd.factorize(cell)
         else:
             keys = np.arange(self.cells[first].count * width)
-        slope, curvature = self._sums(cell, len(keys))
-        filled = np.flatnonzero(curvature[:, 0])
+        gradient, hessian = self._sums(cell, len(keys))
+        filled = np.flatnonzero(hessian[:, 0])
         # Where a cell is most of its row or column, the main effects have fitted it already.
-        free = curvature[filled]
+        free = hessian[filled]
         for margin, code in zip((first, second), np.divmod(keys[filled], width), strict=True):
-            free = free * (1 - curvature[filled] / self.margins[margin][code])
+            free = free * (1 - hessian[filled] / self.margins[margin][code])
         spread = np.outer(_VARIANCES, free)
-        fit = _VARIANCES * ((1 / (1 + spread)) @ slope[filled].ravel() ** 2)
+        fit = _VARIANCES * ((1 / (1 + spread)) @ gradient[filled].ravel() ** 2)
         evidence = (fit - np.log1p(spread).sum(axis=1)) / 2
-        return _Assessment(evidence.max(), _VARIANCES[evidence.argmax()], cell, slope, curvature)
+        return _Assessment(evidence.max(), _VARIANCES[evidence.argmax()], cell, gradient, hessian)
 
     def take(self, first: int, second: int, found: _Assessment) -> Cross:
-        effect = -_STEP * found.slope / (found.curvature + 1 / found.variance)
+        effect = -_STEP * found.gradient / (found.hessian + 1 / found.variance)
         self.rows[:, : self.outputs] += self.rows[:, self.outputs :] * effect[found.cell]
         keys, counts = np.unique(self._keys(first, second), return_counts=True)
         # The main effects can speak for a crowded cell, and leaving it out keeps the matrix sparse.
@@ -120,7 +120,7 @@ class _Screen:
         )
 
     def _sums(self, cell: np.ndarray, cells: int) -> tuple[np.ndarray, np.ndarray]:
-        """Slopes and curvatures by cell."""
+        """Gradients and Hessians by cell."""
         member = sparse.csc_array((self.ones, cell, self.steps), (cells, len(cell)))
         sums = member @ self.rows
         return sums[:, : self.outputs], sums[:, self.outputs :]

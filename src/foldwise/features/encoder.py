@@ -12,9 +12,10 @@ from foldwise.cancellation import checkpoint
 from foldwise.columns.table import Columns, Table
 from foldwise.features.access import by_column
 from foldwise.features.terms import Numbers, Part, Term, sources
+from foldwise.models.thinning import thinned
 
 _BLOCK_ROWS = 32_768
-_DENSE_ABOVE = 0.17
+_DENSE_ABOVE = 0.17  # the share of filled cells at which BLAS overtakes a sparse product
 _SMALL_CELLS = 200_000
 _SAMPLED_ROWS = 100
 
@@ -34,7 +35,7 @@ class Encoder:
         """Sparse, unless the matrix of `table` is tiny or well filled."""
         if len(table) * len(scale) < _SMALL_CELLS:
             return cls(terms, scale, True)
-        sample = by_column(table.take(slice(None, None, len(table) // _SAMPLED_ROWS + 1)))
+        sample = by_column(table.take(thinned(len(table), _SAMPLED_ROWS)))
         filled = sum(len(rows) for term in terms for rows, _, _ in term.entries(sample))
         return cls(terms, scale, filled > _DENSE_ABOVE * len(sample) * len(scale))
 

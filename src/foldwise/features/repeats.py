@@ -5,37 +5,48 @@ import numpy as np
 from foldwise.features.access import commonest, find
 
 _MIN_ROWS = 5
-_MAX_CLASSES = 8
+_MIN_VALUES = 8
+_MAX_OUTPUTS = 8
 _MIN_EXCESS = 2.0
+_CLIFF = 16  # four standard errors, squared: one cliff in a curve must not pass for jaggedness
 
 
 def often_repeated(counts: np.ndarray, at_most: int) -> np.ndarray:
-    """The places in a tally of the values with rows enough to have a class rate."""
+    """The places in a tally of the values with rows enough to have a mean target."""
     return commonest(counts, _MIN_ROWS, at_most)
 
 
-def are_jagged(repeated: np.ndarray, values: np.ndarray, y: np.ndarray) -> bool:
-    """Whether the class rates jump about among the `repeated` values of a column.
+def main_outputs(targets: np.ndarray) -> np.ndarray:
+    """The few columns of `targets` that vary most: the commonest classes, if they are many."""
+    if targets.shape[1] <= _MAX_OUTPUTS:
+        return targets
+    return targets[:, commonest(targets.var(axis=0), 0, _MAX_OUTPUTS)]
 
-    Along a smooth curve, neighbours' rates differ by chance alone, so their squared differences in
-    standard errors average 1. The rates are jagged if the average is far above that.
+
+def are_jagged(repeated: np.ndarray, values: np.ndarray, targets: np.ndarray) -> bool:
+    """Whether the mean targets jump about among the `repeated` values of a column.
+
+    Along a smooth curve, neighbours' means differ by chance alone, so their squared differences in
+    standard errors average 1. The means are jagged if the average is far above that.
     """
-    if len(repeated) < 8:
+    if len(repeated) < _MIN_VALUES:
         return False
-    classes = y.max() + 1
-    cell = (find(repeated, values) + 1) * classes + y
-    by_class = np.bincount(cell, minlength=(len(repeated) + 1) * classes).reshape(-1, classes)
-    rows = by_class[1:].sum(axis=1)
-    pair_rows = rows[1:] + rows[:-1]
-    squares = []
-    for hits in by_class[1:, commonest(by_class.sum(axis=0), 1, _MAX_CLASSES)].T:
-        shared = (hits[1:] + hits[:-1]) / pair_rows
-        variance = shared * (1 - shared) * pair_rows / (rows[1:] * rows[:-1])
-        informative = variance > 0
-        # Capped, so that one cliff in a curve does not pass for jaggedness.
-        squares.append(
-            np.minimum(np.diff(hits / rows)[informative] ** 2 / variance[informative], 16)
-        )
+    place = find(repeated, values) + 1
+
+    def sums(of: np.ndarray | None) -> np.ndarray:
+        return np.bincount(place, of, len(repeated) + 1)[1:]
+
+    def of_neighbours(by_value: np.ndarray) -> np.ndarray:
+        return by_value[1:] + by_value[:-1]
+
+    rows, squares = sums(None), []
+    for target in targets.T:
+        total, pair_rows = sums(target), of_neighbours(rows)
+        mean = of_neighbours(total) / pair_rows
+        variance = of_neighbours(sums(target**2)) / pair_rows - mean**2
+        informative = variance > 1e-6  # above single precision's rounding
+        squared_error = (variance * of_neighbours(1 / rows))[informative]
+        squares.append(np.minimum(np.diff(total / rows)[informative] ** 2 / squared_error, _CLIFF))
     count = max(map(len, squares))
     excess = np.concatenate(squares).mean() - 1 if count else 0
     return bool(excess > max(_MIN_EXCESS, 4 * (3 / max(count, 1)) ** 0.5))

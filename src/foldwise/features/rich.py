@@ -16,14 +16,14 @@ from foldwise.features.access import (
     commonest,
     level_counts,
     number,
-    quantiles,
     tally,
 )
 from foldwise.features.encoder import Encoder
 from foldwise.features.plain import MAX_LEVELS
-from foldwise.features.repeats import are_jagged, often_repeated
+from foldwise.features.repeats import are_jagged, main_outputs, often_repeated
 from foldwise.features.summary import Summary
 from foldwise.features.terms import Levels, Numbers, Ramps, Term, Values
+from foldwise.models.quantiles import quantiles
 
 _MAX_RAMPS = 16
 _VALUES_IF_SMOOTH = 32
@@ -32,15 +32,15 @@ _POOLED_ABOVE = 1000
 # Shared among the number columns, so that a wide table gets fewer extra columns for each.
 _RAMP_BUDGET = 400
 _VALUE_BUDGET = 4000
-# Shared among categories and classes; the rarest levels beyond it are pooled.
+# Shared among categories and outputs; the rarest levels beyond it are pooled.
 _WEIGHT_BUDGET = 500_000
 
 
-def fit_rich(table: Table, y: np.ndarray) -> Encoder:
+def fit_rich(table: Table, targets: np.ndarray) -> Encoder:
     table = by_column(table)
     summary = Summary.of(table)
     linear = summary.numbers(clipped=True)
-    terms: list[Term] = [linear, *_number_terms(table, y, summary), *_level_terms(table, y)]
+    terms: list[Term] = [linear, *_number_terms(table, main_outputs(targets), summary), *_level_terms(table, targets.shape[1])]
     scale = np.ones(sum(term.width for term in terms))
     # A nearly constant number must not be blown up by its tiny deviation.
     scale[: linear.width] = 1 / np.maximum(
@@ -79,7 +79,7 @@ def _origins(term: Term) -> list[tuple[int, bool]]:
     return [(term.cells.column, False)] * term.width
 
 
-def _number_terms(table: Table, y: np.ndarray, summary: Summary) -> Iterator[Term]:
+def _number_terms(table: Table, targets: np.ndarray, summary: Summary) -> Iterator[Term]:
     for column in np.flatnonzero((summary.blanks > 1) & (summary.blanks < len(table))):
         yield Values(int(column), np.array([np.nan]))
     columns = summary.varying.tolist()
@@ -94,7 +94,7 @@ def _number_terms(table: Table, y: np.ndarray, summary: Summary) -> Iterator[Ter
         median = distinct[np.searchsorted(np.cumsum(counts), counts.sum() // 2, "right")]
         yield Ramps(column, knots, float(median))
         repeated = often_repeated(counts, _VALUE_BUDGET // len(columns))
-        if len(repeated) > _VALUES_IF_SMOOTH and are_jagged(distinct[repeated], values, y):
+        if len(repeated) > _VALUES_IF_SMOOTH and are_jagged(distinct[repeated], values, targets):
             most = len(repeated)
         else:
             most = _VALUES_IF_SMOOTH
@@ -103,8 +103,8 @@ def _number_terms(table: Table, y: np.ndarray, summary: Summary) -> Iterator[Ter
             yield Values(column, distinct[repeated[commonest(counts[repeated], 1, most)]])
 
 
-def _level_terms(table: Table, y: np.ndarray) -> Iterator[Term]:
-    most = np.clip(_WEIGHT_BUDGET // max(table.codes.shape[1] * y.max(), 1), 64, MAX_LEVELS)
+def _level_terms(table: Table, outputs: int) -> Iterator[Term]:
+    most = np.clip(_WEIGHT_BUDGET // max(table.codes.shape[1] * outputs, 1), 64, MAX_LEVELS)
     for column in range(table.codes.shape[1]):
         counts = level_counts(table, column)
         kept = commonest(counts, 1 if np.count_nonzero(counts) <= _POOLED_ABOVE else 2, most)

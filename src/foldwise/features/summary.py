@@ -54,7 +54,7 @@ def _of_dense(X: np.ndarray) -> np.ndarray:
     low, high = np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0)
     unit = _unit(low, high)
     blank, centred = np.isnan(X), X * (1 / unit)
-    blanks = _counts(blank)
+    blanks = np.count_nonzero(blank, axis=0)
     where = blank if blanks.any() else slice(0)
     centred[where] = 0
     mean = centred.sum(axis=0) / np.maximum(len(X) - blanks, 1)
@@ -63,13 +63,8 @@ def _of_dense(X: np.ndarray) -> np.ndarray:
     deviation = np.sqrt(np.vecdot(centred.T, centred.T) / len(X))
     shift = mean * unit
     for end in (low, high):
-        shift = np.where(2 * _counts(np.equal(X, end)) > len(X), end, shift)
+        shift = np.where(2 * np.count_nonzero(end == X, axis=0) > len(X), end, shift)
     return np.array([mean * unit, deviation * unit, low, high, shift, blanks])
-
-
-def _counts(flags: np.ndarray) -> np.ndarray:
-    """By column, eight flags at a time."""
-    return np.bitwise_count(np.packbits(flags.T, axis=1)).sum(axis=1, dtype=int)
 
 
 def _unit(low: np.ndarray, high: np.ndarray) -> np.ndarray:

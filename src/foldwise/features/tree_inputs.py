@@ -1,24 +1,22 @@
 """What trees are given: numbers and level codes as they are, and summaries of many-valued columns.
 
 Splitting thousands of levels into two sets mostly fits noise. Such a category is given instead as
-how common each level is and as its class rates; so is a number whose exact values matter. A
-training row's rates come from other rows only, or the trees would read the label back out of them.
+each level's count and target encoding; so is a number whose exact values matter.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from foldwise.cancellation import checkpoint
 from foldwise.columns.table import Columns, Table
 from foldwise.features.access import commonest, find, level_counts, number, tally
-from foldwise.features.repeats import are_jagged, often_repeated
+from foldwise.features.repeats import are_jagged, main_outputs, often_repeated
+from foldwise.features.sample import Sample
+from foldwise.features.target_encoding import target_encoding
 
 _FEW_LEVELS = 64
-_PRIOR_ROWS = 10.0
 _PARTS = 10
-_MAX_RATES = 8
 _MAX_SUMMARISED_NUMBERS = 200
 _MAX_VALUES = 20_000
 _MAX_SPARSE_COLUMNS = 2000
@@ -71,8 +69,9 @@ class TreeInputs:
         return names
 
 
-def fit_tree_inputs(table: Table, y: np.ndarray, seed: int) -> tuple[TreeInputs, np.ndarray]:
+def fit_tree_inputs(sample: Sample) -> tuple[TreeInputs, np.ndarray]:
     """Return the fitted inputs and the matrix of these training rows."""
+    table, targets = sample.table, main_outputs(sample.targets)
     numbers, blank = np.arange(table.numbers.shape[1]), np.empty(0)
     categories, summarised = [], []
     if not isinstance(table.numbers, np.ndarray):
@@ -83,7 +82,7 @@ def fit_tree_inputs(table: Table, y: np.ndarray, seed: int) -> tuple[TreeInputs,
             checkpoint()
             distinct, counts = tally(number(table, column))
             repeated = distinct[often_repeated(counts, _MAX_VALUES)]
-            if are_jagged(repeated, number(table, column), y):
+            if are_jagged(repeated, number(table, column), targets):
                 summarised.append(Lookup(column, True, repeated, blank))
     for column in range(table.codes.shape[1]):
         levels = np.flatnonzero(level_counts(table, column))
@@ -92,31 +91,15 @@ def fit_tree_inputs(table: Table, y: np.ndarray, seed: int) -> tuple[TreeInputs,
         elif len(levels) > 1:
             categories.append(column)
 
-    class_counts = np.bincount(y)
-    rated = np.array([1]) if len(class_counts) == 2 else commonest(class_counts, 1, _MAX_RATES)
-    hits, part = y == rated[:, None], np.random.default_rng(seed).permutation(len(y)) % _PARTS
+    part = sample.deck.deal(_PARTS, np.random.default_rng(sample.seed))
+    in_time_order = sample.deck.moments is not None
     lookups, looked_up = [], []
     for one in summarised:
         checkpoint()
-        by_key, by_row = _summaries(one.places(table), len(one.keys) + 1, hits, part)
+        by_key, by_row = target_encoding(
+            one.places(table), len(one.keys) + 1, targets, sample.weight, part, in_time_order
+        )
         lookups.append(replace(one, values=by_key))
         looked_up.append(by_row)
     inputs = TreeInputs(numbers, np.array(categories, dtype=int), lookups)
     return inputs, inputs.assemble(table, looked_up)
-
-
-def _summaries(
-    place: np.ndarray, places: int, hits: np.ndarray, part: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The count and smoothed class rates: by place from all rows, and by row from other rows."""
-    counts = np.bincount(place, minlength=places)
-    cell = pd.factorize(place * _PARTS + part)[0]
-    others = counts[place] - np.bincount(cell)[cell]
-    by_place, by_row = [counts], [counts[place] - 1]  # no new row counts itself either
-    for hit in hits:
-        sums, prior = np.bincount(place, hit, places), _PRIOR_ROWS * hit.mean()
-        by_place.append((sums + prior) / (counts + _PRIOR_ROWS))
-        # Whole numbers first: the rounding error of (1 + prior) - 1 would give the label away.
-        other_sums = sums[place] - np.bincount(cell, hit)[cell]
-        by_row.append((other_sums + prior) / (others + _PRIOR_ROWS))
-    return np.column_stack(by_place), np.column_stack(by_row)

@@ -1,4 +1,4 @@
-"""Independent jobs on a pool of threads, with a deadline.
+"""The seam between jobs and where they run: here, a pool of threads; in cluster.py, Dask.
 
 numpy, scipy and the tree kernels free the GIL while they work. BLAS is held to one thread, so the
 pool alone decides how many cores are busy, and results are the same for any number of them.
@@ -6,10 +6,11 @@ pool alone decides how many cores are busy, and results are the same for any num
 
 import os
 import time
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from threading import Event
-from typing import TypeVar
+from typing import Any, Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -17,25 +18,71 @@ from foldwise.cancellation import stop_signal
 
 Result = TypeVar("Result")
 
+# On Windows, Ctrl-C cannot break into a wait.
+WAKE_SECONDS = 0.25
+
+
+class Pool(Protocol):
+    """A handle stands for a value that may not be ready, and may be on another machine."""
+
+    workers: int
+
+    def share(self, value: Any) -> Any:
+        """A handle for a value that many jobs need, so that it is sent only once."""
+
+    def submit(self, job: Callable[..., Any], *handles: Any) -> Any:
+        """A handle for `job(*values)`. Jobs start in the order given."""
+
+    def result(self, handle: Any, deadline: float | None = None) -> Any:
+        """Raises TimeoutError once `time.monotonic()` is past `deadline`."""
+
+
+class Threads:
+    def __init__(self, workers: int, stop: Event) -> None:
+        self.workers = workers
+        self.executor = ThreadPoolExecutor(workers, initializer=stop_signal.set, initargs=(stop,))
+
+    def share(self, value: Any) -> Future[Any]:
+        ready: Future[Any] = Future()
+        ready.set_result(value)
+        return ready
+
+    def submit(self, job: Callable[..., Any], *handles: Future[Any]) -> Future[Any]:
+        # Whatever a job waits for was submitted before it, and so is running or done.
+        return self.executor.submit(lambda: job(*(handle.result() for handle in handles)))
+
+    def result(self, handle: Future[Any], deadline: float | None = None) -> Any:
+        while not handle.done():
+            wait([handle], seconds_to_wait(deadline))
+        return handle.result()
+
+
+def seconds_to_wait(deadline: float | None) -> float:
+    left = WAKE_SECONDS if deadline is None else deadline - time.monotonic()
+    if left <= 0:
+        raise TimeoutError
+    return min(left, WAKE_SECONDS)
+
+
+@contextmanager
+def thread_pool(threads: int | None) -> Iterator[Pool]:
+    """Jobs that are still running at the end are called off."""
+    stop = Event()
+    pool = Threads(threads or _cores(), stop)
+    with threadpool_limits(1):
+        try:
+            yield pool
+        finally:
+            stop.set()
+            pool.executor.shutdown(wait=False, cancel_futures=True)
+
 
 def run_jobs(
     jobs: Sequence[Callable[[], Result]], threads: int | None, deadline: float | None = None
-) -> Generator[tuple[int, Result]]:
-    """Yield (index, result) as jobs finish, until all have or `time.monotonic()` is `deadline`."""
-    stop = Event()
-    pool = ThreadPoolExecutor(threads or _cores(), initializer=stop_signal.set, initargs=(stop,))
-    with threadpool_limits(1):
-        try:
-            waiting = {pool.submit(job): index for index, job in enumerate(jobs)}
-            timeout = None if deadline is None else deadline - time.monotonic()
-            for future in as_completed(waiting, timeout):
-                yield waiting.pop(future), future.result()
-        except TimeoutError:
-            if deadline is None:
-                raise
-        finally:
-            stop.set()
-            pool.shutdown(wait=False, cancel_futures=True)
+) -> list[Result]:
+    """The results of independent jobs, in order. Raises TimeoutError at the deadline."""
+    with thread_pool(threads) as pool:
+        return [pool.result(handle, deadline) for handle in [pool.submit(job) for job in jobs]]
 
 
 def _cores() -> int:
