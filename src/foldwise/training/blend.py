@@ -1,53 +1,84 @@
-"""Blending: a weighted sum of the models' log probabilities, put through the softmax.
+"""Blending: a weighted sum of the models' scores, put through the loss's link.
 
 The weights are positive but need not sum to 1, so the blend also corrects over-confidence.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from foldwise.models.losses import cross_entropy, probabilities, targets_of
+from foldwise.models.losses import LOSSES, Loss
 from foldwise.models.solvers.lbfgs import minimise
+from foldwise.models.thinning import thinned
+from foldwise.training.study import Study
 
 # No one model can veto a class outright.
-_FLOOR = 1e-6
+_LEAST_PROBABILITY = 1e-6
 # The pull towards equal weights, in rows' worth; it matters only on small data.
 _PULL = 4.0
+# A handful of weights is settled long before this many of a model's predictions.
+_MOST_CELLS = 500_000
 
 
-def blend(predictions: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
-    return probabilities(
-        np.sum([w * _scores(p) for w, p in zip(weights, predictions, strict=True)], axis=0)
-    )
+class Combiner(Protocol):
+    def combine(self, predictions: Sequence[np.ndarray]) -> np.ndarray: ...
 
 
-def fit_weights(predictions: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray:
-    """The weights with the least log loss. They are squares, which keeps them positive."""
-    scores = np.stack([_scores(p).T for p in predictions])
-    targets = targets_of(y, predictions[0].shape[1])
-    equal, pull = 1 / len(scores), _PULL / len(y)
+@dataclass(frozen=True)
+class Blend:
+    """Scores are measured from `centre`, (outputs,): an amount's mean, and otherwise 0."""
+
+    loss: str
+    weights: np.ndarray
+    centre: np.ndarray
+
+    def combine(self, predictions: Sequence[np.ndarray]) -> np.ndarray:
+        return LOSSES[self.loss].predict(self.scores(predictions))
+
+    def scores(self, predictions: Sequence[np.ndarray]) -> np.ndarray:
+        total = np.tile(self.centre, (len(predictions[0]), 1))
+        for weight, one in zip(self.weights, predictions, strict=True):
+            total += weight * (scores_of(one, LOSSES[self.loss]) - self.centre)
+        return total
+
+
+def scores_of(predictions: np.ndarray, loss: Loss) -> np.ndarray:
+    if loss.fits_amounts:
+        return predictions
+    return loss.link(predictions.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
+
+
+def fit_blend(study: Study, rows: np.ndarray, predictions: Sequence[np.ndarray]) -> Blend:
+    """The weights with the least loss on those rows. They are squares, which keeps them positive."""
+    loss, units = study.loss, study.units
+    some = thinned(len(rows), _MOST_CELLS // study.targets.shape[1])
+    targets, weight = units.apply(study.targets[rows[some]]), study.weight_of(rows[some])
+    share = np.full(len(targets), 1 / len(targets)) if weight is None else weight / weight.sum()
+    # (models, outputs, rows)
+    scores = np.stack([((scores_of(one[some], loss) - units.mean) / units.deviation).T for one in predictions])
+    equal = 1 / len(scores)
+    pull = _PULL / len(rows) * loss.dispersion(loss.mean(scores.mean(axis=0).T, targets, weight))
 
     def objective(roots: np.ndarray) -> tuple[float, np.ndarray]:
         weights = roots**2
-        losses, slope = cross_entropy(np.tensordot(weights, scores, 1).T, targets)
-        gradient = np.tensordot(scores, slope.T, 2) / len(y) + pull * (weights - equal)
-        return losses.mean() + pull / 2 * np.sum((weights - equal) ** 2), 2 * roots * gradient
+        losses, gradient = loss.value_and_gradient(np.tensordot(weights, scores, 1).T, targets)
+        by_weight = np.tensordot(scores, gradient.T * share, 2) + pull * (weights - equal)
+        return losses @ share + pull / 2 * np.sum((weights - equal) ** 2), 2 * roots * by_weight
 
-    return minimise(objective, np.full(len(scores), equal**0.5), tolerance=1e-8)[0] ** 2
+    roots = minimise(objective, np.full(len(scores), equal**0.5), tolerance=1e-9)[0]
+    return Blend(study.task.loss, roots**2, units.mean)
 
 
-def cross_fitted_blend(
-    predictions: Sequence[np.ndarray], y: np.ndarray, part: np.ndarray
+def cross_fitted(
+    study: Study,
+    predictions: Sequence[np.ndarray],
+    fit: Callable[[Study, np.ndarray, Sequence[np.ndarray]], Combiner] = fit_blend,
 ) -> np.ndarray:
-    """Blend each part of the rows with weights fitted on the other parts."""
-    blended = np.empty_like(predictions[0])
-    for own in (part == index for index in np.unique(part)):
-        weights = fit_weights([p[~own] for p in predictions], y[~own])
-        blended[own] = blend([p[own] for p in predictions], weights)
-    return blended
-
-
-def _scores(predicted: np.ndarray) -> np.ndarray:
-    logs = np.log(np.maximum(predicted, _FLOOR))
-    return np.diff(logs) if logs.shape[1] == 2 else logs
+    """Combine each part of the out-of-fold rows by what was fitted on the other parts."""
+    combined = np.empty_like(predictions[0])
+    for own in (study.oof_part == part for part in np.unique(study.oof_part)):
+        combiner = fit(study, study.oof_rows[~own], [one[~own] for one in predictions])
+        combined[own] = combiner.combine([one[own] for one in predictions])
+    return combined

@@ -1,89 +1,36 @@
 """Every model on the same folds: out-of-fold predictions, and the choice along each path."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import dataclass
-from functools import cached_property, partial
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from foldwise.columns.table import Table
-from foldwise.errors import RunError
-from foldwise.models.base import Fit
-from foldwise.models.thinning import thinned
-from foldwise.options import Settings
-from foldwise.tasks.metrics import METRICS, Metric
-from foldwise.training.fold import Fold, Pilot
-from foldwise.training.folds import Split
-from foldwise.training.jobs import run_jobs
+from foldwise.training import fitting
+from foldwise.training.catalogue import rounded
+from foldwise.training.fitting import Trained
+from foldwise.training.jobs import Pool, thread_pool
 from foldwise.training.member import Member
-from foldwise.training.recipes import Recipe
+from foldwise.training.recipe import Recipe
+from foldwise.training.study import Study
 
-LOG_LOSS = METRICS["logloss"]
-_MEASURED_TRAINING_ROWS = 5000
-_WATCHED_ROWS = 12_000
-
-
-@dataclass(frozen=True)
-class Study:
-    """The rows, folds and metric that all models share.
-
-    Out-of-fold arrays hold the splits' validation rows, one split after another.
-    """
-
-    table: Table
-    y: np.ndarray
-    n_classes: int
-    splits: list[Split]
-    metric: Metric
-    settings: Settings
-
-    @cached_property
-    def oof_rows(self) -> np.ndarray:
-        return np.concatenate([split.validation for split in self.splits])
-
-    @cached_property
-    def oof_y(self) -> np.ndarray:
-        return self.y[self.oof_rows]
-
-    @cached_property
-    def oof_split(self) -> np.ndarray:
-        sizes = [len(split.validation) for split in self.splits]
-        return np.repeat(np.arange(len(sizes)), sizes)
-
-    @cached_property
-    def oof_repeat(self) -> np.ndarray:
-        return np.array([split.repeat for split in self.splits])[self.oof_split]
-
-    @cached_property
-    def pilots(self) -> dict[tuple[Split, int], list[Pilot]]:
-        return {}
-
-    def measure(self, y: np.ndarray, probabilities: np.ndarray) -> tuple[float, float]:
-        """The log loss, and the contest's metric."""
-        prediction = probabilities.argmax(axis=1) if self.metric.wants_labels else probabilities
-        return LOG_LOSS(y, probabilities), self.metric(y, prediction)
-
-
-@dataclass(frozen=True)
-class Trained:
-    """One job's result. Its lists have an item for each value on the path."""
-
-    members: list[Member]
-    histories: list[dict[str, list[float]]]
-    training: list[tuple[float, float]]
-    predictions: list[np.ndarray]
-    seconds: float
+_EXTENSIONS = 3
+_VALUES_AN_EXTENSION = 4
+_REAL_GAIN = 0.001  # of the loss; a path that has levelled off gains less in its last step
+# Of the time that is left, what a model's fits may use. The rest covers features and predicting.
+_FITTING_SHARE = 0.8
 
 
 @dataclass(frozen=True)
 class Validated:
-    """A cross-validated model, at the value on its path with the least out-of-fold log loss.
+    """A cross-validated model, at the value on its path with the least out-of-fold loss.
 
-    `training` and `validation` are (values, 2): log loss and metric. `members` predict new rows:
-    one refitted on all rows, or the folds' own. `history` is the first fold's.
+    `training` and `validation` are (values, 2): loss and metric. `members` predict new rows: one
+    refitted on all rows, or the folds' own. `history`, `kept` and `settings` are the first fold's.
     """
 
     recipe: Recipe
@@ -92,103 +39,158 @@ class Validated:
     validation: np.ndarray
     oof: np.ndarray
     members: list[Member]
-    refitted: bool
-    history: dict[str, list[float]]
-    fold_seconds: list[float]
-    seconds: float
+    refitted: bool = False
+    history: dict[str, list[float]] = field(default_factory=dict)
+    kept: int | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    fold_seconds: list[float] = field(default_factory=list)
+    seconds: float = 0.0
+    cut_short: bool = False
+    warning: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.recipe.name
 
     @property
     def value(self) -> Any:
         return self.recipe.values[self.best]
 
 
+class Trainer:
+    """Hands a study's jobs to a pool. A fold is prepared once, when a model first needs it.
+
+    Methods that wait raise TimeoutError at their `deadline`.
+    """
+
+    def __init__(self, study: Study, pool: Pool, on_fit: Callable[[], Any] = lambda: None) -> None:
+        self.study, self.pool, self._on_fit = study, pool, on_fit
+        self._shared = pool.share(study)
+        self._folds: dict[int, Any] = {}
+        self._pilots: dict[int, Any] = {}
+
+    def start(
+        self, recipe: Recipe, folds: Sequence[int] | None = None, deadline: float | None = None
+    ) -> list[Any]:
+        """Handles for its fits on those folds, or on all. They share the time until `deadline`."""
+        folds = range(len(self.study.splits)) if folds is None else folds
+        seconds = None
+        if deadline is not None:
+            waves = math.ceil((len(self.study.splits) + self.refits(recipe)) / self.pool.workers)
+            seconds = _FITTING_SHARE * (deadline - time.monotonic()) / waves
+        needs = [self._prepared(index, recipe.piloted) for index in folds]
+        return [self.pool.submit(partial(fitting.train, recipe, seconds), *own) for own in needs]
+
+    def results(self, handles: list[Any], deadline: float | None = None) -> list[Trained]:
+        results = []
+        for handle in handles:
+            results.append(self.pool.result(handle, deadline))
+            self._on_fit()
+        return results
+
+    def finish(self, recipe: Recipe, handles: list[Any], deadline: float | None = None) -> Validated:
+        """Choose along the path, extending it for as long as its best value is at an end."""
+        folds = self.results(handles, deadline)
+        model = self._choose(recipe, folds)
+        with suppress(TimeoutError):
+            for _ in range(_EXTENSIONS):
+                if not (more := _beyond(model)):
+                    break
+                handles = self.start(replace(recipe, values=more), deadline=deadline)
+                added = self.results(handles, deadline)
+                pieces = [(model.recipe.values, folds), (more, added)]
+                (first, before), (second, after) = pieces if model.best else pieces[::-1]
+                folds = list(map(_joined, before, after))
+                model = self._choose(replace(recipe, values=[*first, *second]), folds)
+        return model
+
+    def refits(self, recipe: Recipe) -> bool:
+        # A hold-out or time-ordered split leaves rows that no fold's model has learned from.
+        return recipe.kind.refit or bool(self.study.settings.holdout or self.study.settings.time)
+
+    def start_refit(self, model: Validated, deadline: float | None = None) -> list[Any]:
+        """A handle for its fit on all the rows, if it gets one."""
+        everything = [len(self.study.splits)] if self.refits(model.recipe) else []
+        return self.start(replace(model.recipe, values=[model.value]), everything, deadline)
+
+    def finish_refit(
+        self, model: Validated, handles: list[Any], deadline: float | None = None
+    ) -> Validated:
+        """If time runs out, the folds' models serve instead."""
+        with suppress(TimeoutError):
+            for refit in self.results(handles, deadline):
+                seconds = model.seconds + refit.seconds
+                if model.cut_short or not refit.cut_short:
+                    model = replace(model, members=refit.members, refitted=True, seconds=seconds)
+        return model
+
+    def _prepared(self, index: int, piloted: bool) -> list[Any]:
+        if index not in self._folds:
+            self._folds[index] = self.pool.submit(partial(fitting.prepare, index), self._shared)
+        needs = [self._shared, self._folds[index]]
+        if piloted and index not in self._pilots:
+            self._pilots[index] = self.pool.submit(fitting.prepare_pilot, *needs)
+        return [*needs, self._pilots[index]] if piloted else needs
+
+    def _choose(self, recipe: Recipe, folds: list[Trained]) -> Validated:
+        """The loss decides, whatever the metric: it is smooth, where accuracy's best is luck."""
+
+        def oof(index: int) -> np.ndarray:
+            return np.concatenate([fold.predictions[index] for fold in folds])
+
+        rows = self.study.oof_rows
+        validation = np.array([self.study.measure(rows, oof(i)) for i in range(len(recipe.values))])
+        best = int(np.argmin(np.nan_to_num(validation[:, 0], nan=np.inf)))
+        fits = [fit for fold in folds if (fit := fold.fits[best])]
+        return Validated(
+            recipe,
+            best,
+            training=np.mean([fold.training for fold in folds], axis=0),
+            validation=validation,
+            oof=oof(best),
+            members=[fold.members[best] for fold in folds],
+            history=fits[0].history if fits else {},
+            kept=fits[0].kept if fits else None,
+            settings=folds[0].settings | ({recipe.tuned: recipe.values[best]} if recipe.tuned else {}),
+            fold_seconds=[fold.seconds for fold in folds],
+            seconds=sum(fold.seconds for fold in folds),
+            cut_short=any(fold.cut_short for fold in folds),
+            warning=next((fit.warning for fit in fits if fit.warning), None),
+        )
+
+
 def cross_validate(
-    study: Study,
-    recipes: Sequence[Recipe],
-    deadline: float | None = None,
-    progress: Callable[[str, Validated | None], None] = lambda name, model: None,
-    final: bool = True,
+    study: Study, recipes: Sequence[Recipe], deadline: float | None = None
 ) -> list[Validated]:
-    """Return the models that finish by the deadline. Without `final`, none is refitted."""
-    plan = job_plan(study, recipes, final)
-    jobs = [partial(train, study, recipe, split, index) for recipe, split, index in plan]
-    done: dict[str, dict[int, Trained]] = {recipe.name: {} for recipe in recipes}
-    finished: dict[str, Validated] = {}
-    with closing(run_jobs(jobs, study.settings.jobs, deadline)) as results:
-        for job, trained in results:
-            recipe, _, index = plan[job]
-            done[recipe.name][index] = trained
-            if len(done[recipe.name]) == sum(other is recipe for other, _, _ in plan):
-                in_order = [result for _, result in sorted(done.pop(recipe.name).items())]
-                finished[recipe.name] = _choose(study, recipe, in_order)
-            progress(recipe.name, finished.get(recipe.name))
-    return [finished[recipe.name] for recipe in recipes if recipe.name in finished]
+    """On this machine, without refits: the models that finish by the deadline."""
+    models = []
+    with thread_pool(study.settings.jobs) as pool, suppress(TimeoutError):
+        trainer = Trainer(study, pool)
+        for recipe, handles in [(recipe, trainer.start(recipe)) for recipe in recipes]:
+            models.append(trainer.finish(recipe, handles, deadline))
+    return models
 
 
-def job_plan(
-    study: Study, recipes: Sequence[Recipe], final: bool = True
-) -> list[tuple[Recipe, Split, int]]:
-    """The refit is one more job, along the whole path, so that it waits for no other."""
-    everything = Split(np.arange(len(study.y)), np.arange(0))
-    # A hold-out or time-ordered split leaves rows that no fold's model has learned from.
-    rows_left_out = bool(study.settings.holdout or study.settings.time)
-    return [
-        (recipe, split, index)
-        for recipe in recipes
-        for index, split in enumerate([*study.splits, everything])
-        if split is not everything or (final and (recipe.refit or rows_left_out))
-    ]
+def _beyond(model: Validated) -> list[float]:
+    """The next values along a geometric path, if it was still gaining at one of its ends."""
+    values, losses, last = model.recipe.values, model.validation[:, 0], len(model.validation) - 1
+    if not model.recipe.extends or model.cut_short or model.best not in (0, last) or not min(values):
+        return []
+    neighbour = 1 if model.best == 0 else last - 1
+    if losses[neighbour] - losses[model.best] < _REAL_GAIN * losses[model.best]:
+        return []
+    ratio = values[model.best] / values[neighbour]
+    more = rounded(values[model.best] * ratio ** np.arange(1, _VALUES_AN_EXTENSION + 1))
+    return more if model.best else more[::-1]
 
 
-def train(study: Study, recipe: Recipe, split: Split, index: int = 0) -> Trained:
-    """Fit features and models on a split's training rows, and predict its validation rows."""
-    started = time.perf_counter()
-    y, held = study.y[split.training], study.table.take(split.validation)
-    watched = None
-    if index == 0:  # the report draws this fold's curves
-        some = thinned(len(held), _WATCHED_ROWS)
-        watched = held.take(some), study.y[split.validation[some]]
-    seed = study.settings.seed * 1009 + index
-    pilots = study.pilots.setdefault((split, seed), [])
-    fold = Fold(study.table.take(split.training), y, study.settings, seed, watched, pilots)
-    class_counts = np.bincount(y, minlength=study.n_classes)
-    inputs, X = recipe.prepare(fold)
-    fits: Sequence[Fit | None] = [None] * len(recipe.values)
-    if X.shape[1] and np.count_nonzero(class_counts) > 1:
-        try:
-            with np.errstate(over="ignore", invalid="ignore"):
-                fits = recipe.train(fold, inputs, X, recipe.values)
-        except FloatingPointError as error:
-            raise RunError(f"{recipe.name}: {error} with --learning-rate.") from error
-    members = [Member(inputs, fit.scorer if fit else None, class_counts) for fit in fits]
-    training, predictions = [], []
-    if len(held):
-        sample = thinned(len(y), _MEASURED_TRAINING_ROWS)
-        sample_X, held_X = X[sample], inputs.transform(held)
-        training = [study.measure(y[sample], one.predict_matrix(sample_X)) for one in members]
-        predictions = [one.predict_matrix(held_X) for one in members]
-    histories = [fit.history if fit else {} for fit in fits]
-    return Trained(members, histories, training, predictions, time.perf_counter() - started)
-
-
-def _choose(study: Study, recipe: Recipe, jobs: list[Trained]) -> Validated:
-    """Log loss decides, whatever the metric: it is smooth, where accuracy's best is mostly luck."""
-    folds, refit = jobs[: len(study.splits)], jobs[len(study.splits) :]
-
-    def oof(index: int) -> np.ndarray:
-        return np.concatenate([fold.predictions[index] for fold in folds])
-
-    validation = np.array([study.measure(study.oof_y, oof(i)) for i in range(len(recipe.values))])
-    best = int(np.argmin(validation[:, 0]))
-    return Validated(
-        recipe,
-        best,
-        training=np.mean([fold.training for fold in folds], axis=0),
-        validation=validation,
-        oof=oof(best),
-        members=[job.members[best] for job in refit or folds],
-        refitted=bool(refit),
-        history=folds[0].histories[best],
-        fold_seconds=[fold.seconds for fold in folds],
-        seconds=sum(job.seconds for job in jobs),
+def _joined(first: Trained, second: Trained) -> Trained:
+    return Trained(
+        first.members + second.members,
+        first.fits + second.fits,
+        first.training + second.training,
+        first.predictions + second.predictions,
+        first.seconds + second.seconds,
+        first.cut_short or second.cut_short,
+        first.settings,
     )
