@@ -7,16 +7,17 @@ from foldwise.errors import InputError
 
 if TYPE_CHECKING:
     from foldwise.leaderboard.api import check, score
-    from foldwise.pipeline import submit
+    from foldwise.pipeline import blend, submit
     from foldwise.runs.prediction import predict
 
-__all__ = ["InputError", "check", "predict", "score", "submit"]
+__all__ = ["InputError", "blend", "check", "predict", "score", "submit"]
 
 # Imported on first use, so that the command line starts without numpy or pandas.
 _HOMES = {
     "check": "leaderboard.api",
     "score": "leaderboard.api",
     "submit": "pipeline",
+    "blend": "pipeline",
     "predict": "runs.prediction",
 }
 

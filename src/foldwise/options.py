@@ -93,3 +93,10 @@ class Settings:
     cluster: str | None = _one(str, "Run the jobs on the Dask scheduler at this address.")
     note: str | None = _one(str, "A label for this run in `foldwise runs`.")
     full_report: bool = _one(bool, "Add the analyses that need extra fits.", False)
+
+
+CONTEST_SETTINGS = (
+    *("train", "test", "labels", "sample", "form", "target", "id", "positive", "weight", "group"),
+    *("categorical", "numeric", "drop", "encoding", "header", "decimal", "day_first", "metric"),
+)
+"""Those that say how a contest is read and scored."""

@@ -2,53 +2,46 @@
 
 import sys
 import time
-from contextlib import redirect_stdout
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from contextlib import redirect_stdout, suppress
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from foldwise.contest.config import resolve_settings
 from foldwise.contest.load import Contest, load_contest
-from foldwise.errors import InputError, RunError
+from foldwise.errors import RunError
 from foldwise.files import replacing
-from foldwise.options import Settings
+from foldwise.leaderboard.check import check_entry
 from foldwise.report.run import FinishedRun
 from foldwise.report.write import write_report
-from foldwise.runs import outputs
-from foldwise.runs.history import ENTRY, open_run
-from foldwise.tasks.metrics import METRICS
-from foldwise.training.candidates import rank_candidates
-from foldwise.training.crossval import Study, Validated, cross_validate, job_plan
-from foldwise.training.folds import make_splits
-from foldwise.training.recipes import Recipe, line_up, unused_options
+from foldwise.runs import outputs, past_runs, tables
+from foldwise.runs.history import ENTRY, Run, open_run
+from foldwise.runs.notes import Notes
+from foldwise.runs.prediction import combined
+from foldwise.runs.result import Submission
+from foldwise.training.candidates import Candidate, rank_candidates
+from foldwise.training.cluster import cluster_pool
+from foldwise.training.crossval import Trainer, Validated
+from foldwise.training.extra_rows import with_extra_rows
+from foldwise.training.folds import Split, make_deck, make_splits
+from foldwise.training.jobs import thread_pool
+from foldwise.training.line_up import line_up, unused_options
+from foldwise.training.schedule import fit_line_up
+from foldwise.training.search import Search
+from foldwise.training.study import Study
+from foldwise.training.transform import load_transform
 
-# Of a time limit, the share kept for predicting the test rows and writing the files.
+# Of a time limit or a budget, the share kept for predicting the test rows and writing the files.
 _FINISHING_SHARE = 0.15
 # What the command spends on imports, before the clock can start.
 _START_UP_SECONDS = 0.7
-
-
-@dataclass(frozen=True)
-class Submission:
-    """A finished run. `scores` has a row for each entry, the chosen one first.
-
-    `entry` and `entry_path` are None if the contest has no test rows. `folder` is the run's own.
-    `unfinished` names the models that a time limit cut off.
-    """
-
-    metric: str
-    chosen: str
-    cv_score: float
-    scores: pd.DataFrame
-    entry: pd.DataFrame | None
-    entry_path: Path | None
-    report: dict[str, Any]
-    folder: Path
-    unfinished: list[str]
 
 
 def submit(
@@ -61,117 +54,211 @@ def submit(
 ) -> Submission:
     """Cross-validate models on a contest's folder, zip, training file or training DataFrame.
 
-    `options` are the command's, with underscores. `test`, `sample` and `labels` may be DataFrames.
-    `copy_to` names one more file to receive the entry.
+    `options` are the command's, with underscores. `test`, `sample`, `labels` and `extra` may be
+    DataFrames. `copy_to` names one more file to receive the entry.
     """
-    started, out = time.monotonic(), Path(out)
-    source = contest if isinstance(contest, pd.DataFrame) else Path(contest)
-    name = "DataFrame" if isinstance(source, pd.DataFrame) else str(source)
-    frames = {key: value for key, value in options.items() if isinstance(value, pd.DataFrame)}
-    notes: list[str] = []
-
-    def note(text: str) -> None:
-        notes.append(text)
-        if not quiet:
-            tqdm.write(text, file=sys.stderr)
-
-    with open_run(out) as run, threadpool_limits(1):
-        settings = resolve_settings(source, {k: v for k, v in options.items() if k not in frames})
-        loaded = load_contest(source, settings, frames)
-        for text in loaded.notes:
-            note(text)
-        study = study_of(loaded, settings)
-        deadline = settings.time_limit and started + _fitting_seconds(settings.time_limit)
+    with open_run(Path(out)) as run, threadpool_limits(1):
+        work = _Work.begin(run, contest, options, quiet)
         if copy_to is not None:
-            outputs.check_destination(Path(copy_to), loaded)
-        recipes = line_up(loaded.train, settings)
-        for text in unused_options(recipes, settings):
-            note(f"Warning: {text}")
-        models = _validate(study, recipes, deadline, quiet)
-        finished = {model.recipe.name for model in models}
-        if unfinished := [recipe.name for recipe in recipes if recipe.name not in finished]:
-            note(f"The time limit came before {', '.join(unfinished)} could finish.")
-        candidates = rank_candidates(study, models)
-        chosen = candidates[0]
-
-        values = outputs.write_entries(run.folder, loaded, models, candidates, settings.jobs, note)
-        outputs.write_oof(run.folder, loaded, study, candidates)
-        outputs.write_model(run.folder, loaded, models, chosen, note)
-        if settings.full_report and not quiet:
-            tqdm.write("Making the report's extra fits ...", file=sys.stderr)
-        report = write_report(
-            FinishedRun(run.id, name, loaded, study, models, candidates, notes, started, deadline),
-            run.folder,
-        )
-        for text in run.publish(
-            contest=name,
-            metric=loaded.metric,
-            chosen=chosen.name,
-            cv_score=chosen.score,
-            scores={one.name: one.score for one in candidates},
-            settings=vars(settings),
-            seconds=time.monotonic() - started,
-            shape=asdict(loaded.shape),
-            class_shares=outputs.class_shares(loaded),
-        ):
-            note(text)
+            outputs.check_destination(Path(copy_to), work.contest)
+        study = study_of(work.contest)
+        models, searched, unfinished = work.fit(study)
+        oofs = {model.name: model.oof for model in models}
+        candidates = rank_candidates(study, oofs, searched)
+        test = outputs.predict_test_rows(work.contest, models)
+        outputs.write_model(run.folder, work.contest, models, candidates[0], work.notes)
+        tables.write_weights(run.folder, study, [one for one in models if one.name not in searched])
+        result = work.finish(study, models, candidates, test)
     if copy_to is not None:
         with replacing(Path(copy_to)) as stream:
             stream.write((run.folder / ENTRY).read_bytes())
-
-    scores = pd.DataFrame(
-        {loaded.metric: one.score, "logloss": one.log_loss} for one in candidates
-    ).set_axis([one.name for one in candidates])
-    entry = None
-    if values is not None and loaded.test_ids is not None:
-        entry = loaded.shape.frame(loaded.test_ids, *values)
-    path = None if entry is None else out / ENTRY
-    return Submission(
-        loaded.metric,
-        chosen.name,
-        chosen.score,
-        scores,
-        entry,
-        path,
-        report,
-        run.folder,
-        unfinished,
-    )
+    return replace(result, unfinished=unfinished)
 
 
-def study_of(contest: Contest, settings: Settings) -> Study:
-    n_classes = len(contest.classes)
-    if contest.metric == "f1" and n_classes > 2:
-        raise InputError(
-            f"f1 scores two classes, but there are {n_classes}. Use --metric f1-macro."
+def blend(
+    folders: Sequence[str | Path],
+    contest: str | Path | pd.DataFrame,
+    out: str | Path = "submission",
+    *,
+    quiet: bool = False,
+    **options: Any,
+) -> Submission:
+    """Blend the predictions in folders that each have an oof.csv and a predictions.csv."""
+    paths = [Path(one) for one in ([folders] if isinstance(folders, str | Path) else folders)]
+    with open_run(Path(out)) as run, threadpool_limits(1):
+        work = _Work.begin(run, contest, past_runs.shared_options(paths) | options, quiet)
+        splits, oofs, test = past_runs.read(paths, work.contest, work.notes)
+        study = study_of(work.contest, splits)
+        candidates = rank_candidates(study, oofs, frozenset(oofs if len(oofs) > 10 else ()))
+        return work.finish(study, [], candidates, test, [str(path) for path in paths])
+
+
+def study_of(contest: Contest, splits: list[Split] | None = None) -> Study:
+    settings, key = contest.settings, contest.split_key
+    deck = make_deck(contest.task.strata(contest.y), settings, key)
+    if splits is None:
+        scored = np.flatnonzero(~contest.is_extra)
+        splits = make_splits(deck.take(scored), settings, None if key is None else key[scored])
+        splits = with_extra_rows(splits, contest.is_extra, contest.train, deck)
+    transform = None if settings.transform is None else load_transform(settings.transform)
+    rows = contest.train, contest.y, contest.task, contest.metric, deck, splits
+    return Study(*rows, settings, contest.weight, contest.train_frame, transform)
+
+
+@dataclass(frozen=True)
+class _Work:
+    """A run in progress. `source` names the contest as it was given."""
+
+    run: Run
+    source: str
+    contest: Contest
+    notes: Notes
+    started: float
+
+    @classmethod
+    def begin(
+        cls, run: Run, contest: str | Path | pd.DataFrame, options: dict[str, Any], quiet: bool
+    ) -> "_Work":
+        started, notes = time.monotonic(), Notes(quiet)
+        source = contest if isinstance(contest, pd.DataFrame) else Path(contest)
+        frames = {key: value for key, value in options.items() if isinstance(value, pd.DataFrame)}
+        settings = resolve_settings(source, {k: v for k, v in options.items() if k not in frames})
+        loaded = load_contest(source, settings, frames)
+        for text in loaded.notes:
+            notes(text)
+        name = "DataFrame" if isinstance(source, pd.DataFrame) else str(source)
+        return cls(run, name, loaded, notes, started)
+
+    def fit(self, study: Study) -> tuple[list[Validated], frozenset[str], list[str]]:
+        """The models, the names of those that a search added, and of those that never finished."""
+        settings, notes, recipes = study.settings, self.notes, line_up(study)
+        for text in unused_options(recipes, settings):
+            notes(f"Warning: {text}")
+        announce = partial(notes.announce, study.metric.title)
+        workers = cluster_pool(settings.cluster) if settings.cluster else thread_pool(settings.jobs)
+        bar = tqdm(unit=" fits", leave=False, disable=notes.quiet or None)
+        with workers as pool, bar, redirect_stdout(sys.stderr):  # outside estimators like to print
+            trainer = Trainer(study, pool, bar.update)
+            models, dropped = fit_line_up(
+                trainer, recipes, self._deadline(settings.time_limit), announce
+            )
+            if dropped:
+                notes(f"Left out, as a first fold added nothing to the blend: {', '.join(dropped)}")
+            ended = {*dropped, *(model.name for model in models)}
+            if unfinished := [recipe.name for recipe in recipes if recipe.name not in ended]:
+                notes(f"The time limit came before {', '.join(unfinished)} could finish.")
+            found = (
+                self._search(Search(trainer, models)) if settings.budget or settings.trials else []
+            )
+        return models + found, frozenset(model.name for model in found), unfinished
+
+    def _search(self, search: Search) -> list[Validated]:
+        study = search.trainer.study
+        settings, title = study.settings, study.metric.title
+        limit = min(filter(None, [settings.budget, settings.time_limit]), default=None)
+        try:
+            with suppress(TimeoutError):
+                search.run(
+                    settings.trials, self._deadline(limit), partial(self.notes.announce, title)
+                )
+            self.notes(f"The search finished {search.trials} trials.")
+        except KeyboardInterrupt:
+            self.notes(
+                f"Interrupted after {search.trials} trials. The best entry so far is being written; "
+                "Ctrl-C again gives it up."
+            )
+        return list(search.found.values())
+
+    def _deadline(self, limit: float | None) -> float | None:
+        if limit is None:
+            return None
+        return self.started + max((1 - _FINISHING_SHARE) * limit - _START_UP_SECONDS, limit / 2)
+
+    def finish(
+        self,
+        study: Study,
+        models: list[Validated],
+        candidates: list[Candidate],
+        test: dict[str, np.ndarray],
+        blended: Sequence[str] = (),
+    ) -> Submission:
+        """Write the run's files and publish them. `test` holds each model's test predictions."""
+        run, contest, chosen = self.run, self.contest, candidates[0]
+        entry = self._write_entries(candidates, test) if test else None
+        tables.write_oof(run.folder, contest, study, candidates)
+        deadline = self._deadline(study.settings.time_limit)
+        finished = FinishedRun(
+            run.id,
+            self.source,
+            contest,
+            study,
+            models,
+            candidates,
+            self.notes.kept,
+            self.started,
+            deadline,
+            list(blended),
+            run.out,
         )
-    splits = make_splits(contest.y, settings, contest.split_key)
-    return Study(contest.train, contest.y, n_classes, splits, METRICS[contest.metric], settings)
+        report = self._write_report(finished)
+        for text in run.publish(
+            contest=self.source,
+            metric=study.metric.name,
+            chosen=chosen.name,
+            cv_score=chosen.score,
+            scores={one.name: one.score for one in candidates},
+            settings=vars(study.settings) | ({"blend": list(blended)} if blended else {}),
+            seconds=time.monotonic() - self.started,
+            shape=asdict(contest.shape),
+            class_shares=outputs.class_shares(contest),
+        ):
+            self.notes(text)
+        loss = "logloss" if study.task.kind == "classes" else "loss"
+        scores = {one.name: {loss: one.loss, study.metric.name: one.score} for one in candidates}
+        return Submission(
+            metric=study.metric.name,
+            chosen=chosen.name,
+            cv_score=chosen.score,
+            scores=pd.DataFrame.from_dict(scores, "index").iloc[:, ::-1],
+            entry=entry,
+            entry_path=None if entry is None else run.out / ENTRY,
+            report=report,
+            report_path=run.out / "report.html" if report else None,
+            folder=run.folder,
+            unfinished=[],
+        )
 
+    def _write_entries(
+        self, candidates: list[Candidate], test: dict[str, np.ndarray]
+    ) -> pd.DataFrame:
+        folder, contest, ids = self.run.folder, self.contest, self.contest.test_ids
+        assert ids is not None
+        predictions = {
+            one.name: combined(one.combiner, [test[name] for name in one.weights])
+            for one in candidates
+        }
+        values = outputs.write_entries(folder, contest, candidates, predictions)
+        tables.write_predictions(folder, contest, candidates, predictions)
+        verdict = check_entry(
+            folder / ENTRY, contest.shape, ids, contest.metric, outputs.class_shares(contest)
+        )
+        if verdict.errors:
+            raise RunError(f"The entry failed its check: {' '.join(verdict.errors)}")
+        for warning in verdict.warnings:
+            self.notes(f"Warning: {warning}")
+        return contest.shape.frame(ids, values)
 
-def _fitting_seconds(limit: float) -> float:
-    return max((1 - _FINISHING_SHARE) * limit - _START_UP_SECONDS, limit / 2)
-
-
-def _validate(
-    study: Study,
-    recipes: list[Recipe],
-    deadline: float | None,
-    quiet: bool,
-) -> list[Validated]:
-    """Cross-validate, with a progress bar on a terminal and a line for each finished model."""
-    bar = tqdm(total=len(job_plan(study, recipes)), unit="fit", leave=False, disable=quiet or None)
-
-    def progress(name: str, model: Validated | None) -> None:
-        bar.set_description(name, refresh=False)
-        bar.update()
-        if model and not quiet:
-            setting = f" at {model.recipe.tuned} {model.value:g}" if model.recipe.tuned else ""
-            score = model.validation[model.best, 1]
-            bar.write(f"{name}: {study.metric.title} {score:.4f}{setting}", file=sys.stderr)
-
-    with bar, redirect_stdout(sys.stderr):  # outside estimators like to print
-        models = cross_validate(study, recipes, deadline, progress)
-    if not models:
-        raise RunError(f"No model finished in {study.settings.time_limit:g} s. Raise --time-limit.")
-    return models
+    def _write_report(self, finished: FinishedRun) -> dict[str, Any]:
+        if finished.study.settings.full_report:
+            self.notes.say("Making the report's extra fits ...")
+        try:
+            report = write_report(finished, self.run.folder)
+        except OSError:
+            raise  # a full disk is the whole run's failure
+        except Exception as error:  # no fault of the report may withhold a finished entry
+            self.notes(f"Warning: there is no report: {type(error).__name__}: {error}")
+            return {}
+        for check in report["checks"].values():
+            if check["status"] == "warning":
+                self.notes.say(f"Warning: {check['text']}")
+        return report

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from foldwise.cli.settings import with_settings
+from foldwise.options import CONTEST_SETTINGS
 
 
 @with_settings()
@@ -22,12 +23,28 @@ def submit(contest: Path, out: Path, entry: Path | None, **options: Any) -> None
     """
     from foldwise import pipeline
 
-    result = pipeline.submit(contest, out, copy_to=entry, **options)
+    _show(pipeline.submit(contest, out, copy_to=entry, **options), entry)
+
+
+@with_settings(*CONTEST_SETTINGS, "seed", "jobs", "note")
+@click.command()
+@click.argument("folders", metavar="FOLDER...", type=Path, nargs=-1, required=True)
+@click.option("--contest", metavar="DIR", type=Path, required=True, help="The contest's folder.")
+@click.option("--out", type=Path, default="submission", show_default=True, help="Where to write.")
+def blend(folders: tuple[Path, ...], contest: Path, out: Path, **options: Any) -> None:
+    """Blend past runs, or any folders with an oof.csv and a predictions.csv."""
+    from foldwise import pipeline
+
+    _show(pipeline.blend(folders, contest, out, **options), None)
+
+
+def _show(result: Any, entry: Path | None) -> None:
     click.echo(result.scores.to_string(float_format="{:.4f}".format))
     click.echo(f"Chosen: {result.chosen}")
     if result.entry_path:
         click.echo(f"Entry:  {entry or result.entry_path}")
-    click.echo(f"Report: {out / 'report.html'}")
+    if result.report_path:
+        click.echo(f"Report: {result.report_path}")
     if result.unfinished:  # Python would wait for a thread that is still compiling the trees
         sys.stderr.flush()
         os._exit(0)
@@ -38,12 +55,16 @@ def submit(contest: Path, out: Path, entry: Path | None, **options: Any) -> None
 @click.argument("test", type=Path)
 @click.option("--out", type=Path, required=True, help="The entry to write.")
 @click.option("--encoding", help="The file's text encoding; by default, the training file's.")
+@click.option(
+    "--side", type=Path, multiple=True, help="A side table, if not beside TEST. Repeatable."
+)
+@click.option("--probabilities", is_flag=True, help="Write probabilities in place of labels.")
 @click.option("--jobs", type=click.IntRange(1), help="Threads to use; all cores by default.")
-def predict(model: Path, test: Path, out: Path, encoding: str | None, jobs: int | None) -> None:
+def predict(model: Path, test: Path, out: Path, **options: Any) -> None:
     """Write an entry for TEST from a run's model.npz."""
     from foldwise.runs import prediction
 
-    rows = prediction.predict(model, test, out, encoding=encoding, jobs=jobs)
+    rows = prediction.predict(model, test, out, **options)
     click.echo(f"Wrote {rows:,} rows to {out}")
 
 
@@ -57,4 +78,4 @@ def data(contest: Path) -> None:
     click.echo(f"Wrote X_train, Y_train and X_test in {contest}")
 
 
-COMMANDS: list[click.Command] = [submit, predict, data]
+COMMANDS: list[click.Command] = [submit, predict, blend, data]

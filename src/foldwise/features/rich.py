@@ -40,7 +40,11 @@ def fit_rich(table: Table, targets: np.ndarray) -> Encoder:
     table = by_column(table)
     summary = Summary.of(table)
     linear = summary.numbers(clipped=True)
-    terms: list[Term] = [linear, *_number_terms(table, main_outputs(targets), summary), *_level_terms(table, targets.shape[1])]
+    terms: list[Term] = [
+        linear,
+        *_number_terms(table, main_outputs(targets), summary),
+        *_level_terms(table, targets.shape[1]),
+    ]
     scale = np.ones(sum(term.width for term in terms))
     # A nearly constant number must not be blown up by its tiny deviation.
     scale[: linear.width] = 1 / np.maximum(

@@ -1,41 +1,62 @@
 """The model.npz format: arrays, and one JSON document that says how they fit together.
 
-Nothing is pickled. Loading builds only the dataclasses listed here, so a file cannot run code.
-Their names and fields are the format: changing one needs a new FORMAT and a migration.
+Nothing is pickled. Loading builds only the dataclasses tagged here, so a file cannot run code.
+The tags and the classes' fields are the format: a class may move or be renamed freely, but a change
+of fields needs a new FORMAT and a step in upgrades.py.
 """
 
 import json
+import pkgutil
 import zipfile
 import zlib
 from dataclasses import fields, is_dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 
-from foldwise.contest.schema import SAVED_TYPES
 from foldwise.errors import InputError
+from foldwise.runs.upgrades import UPGRADES, Tagged
 
-FORMAT = 1
+FORMAT = 2
 
 # Modules are imported on demand, so that a model without trees never loads numba.
-_HOMES = {
-    "SavedModel": "foldwise.runs.prediction",
-    "EntryShape": "foldwise.contest.shape",
-    "Member": "foldwise.training.member",
-    "Encoder": "foldwise.features.encoder",
-    "Cells": "foldwise.features.access",
-    **dict.fromkeys(
-        ["Numbers", "Ramps", "Values", "Levels", "Cross", "Part"], "foldwise.features.terms"
-    ),
-    **dict.fromkeys(["TreeInputs", "Lookup"], "foldwise.features.tree_inputs"),
-    "LinearScorer": "foldwise.models.linear",
-    "Network": "foldwise.models.mlp",
-    "Binning": "foldwise.models.trees.binning",
-    "Forest": "foldwise.models.trees.forest",
-    **{kind.__name__: kind.__module__ for kind in SAVED_TYPES},
+TAGS = {
+    "saved model": "runs.prediction:SavedModel",
+    "entry shape": "contest.shape:EntryShape",
+    "columns": "columns.table:Columns",
+    "classes": "tasks.task:Classes",
+    "yes/no": "tasks.task:YesNo",
+    "amounts": "tasks.task:Amounts",
+    "grades": "tasks.task:Grades",
+    "as they are": "tasks.decisions:AsTheyAre",
+    "likeliest": "tasks.decisions:Likeliest",
+    "priors": "tasks.decisions:Priors",
+    "top classes": "tasks.decisions:TopClasses",
+    "cuts": "tasks.decisions:Cuts",
+    "rescaled": "tasks.decisions:Rescaled",
+    "blend": "training.blend:Blend",
+    "stack": "training.stack:Stack",
+    "member": "training.member:Member",
+    "encoder": "features.encoder:Encoder",
+    "cells": "features.access:Cells",
+    "numbers": "features.terms:Numbers",
+    "ramps": "features.terms:Ramps",
+    "values": "features.terms:Values",
+    "levels": "features.terms:Levels",
+    "cross": "features.terms:Cross",
+    "part": "features.terms:Part",
+    "tree inputs": "features.tree_inputs:TreeInputs",
+    "lookup": "features.tree_inputs:Lookup",
+    "coordinates": "features.coordinates:Coordinates",
+    "target scale": "models.target_scale:TargetScale",
+    "linear": "models.linear:LinearScorer",
+    "network": "models.network:Network",
+    "kernel": "models.kernel_ridge:KernelScorer",
+    "binning": "models.trees.binning:Binning",
+    "trees": "models.trees.ensemble:Ensemble",
 }
+_TAG_OF = {f"foldwise.{home}": tag for tag, home in TAGS.items()}
 
 # What zipfile, numpy, json and the dataclasses raise on bytes that are not what `save` wrote.
 _DAMAGE = (
@@ -67,7 +88,7 @@ def load(path: Path, kind: type[Saved]) -> Saved:
         with stream, np.lib.npyio.NpzFile(stream) as arrays:
             document = json.loads(arrays["document"].tobytes())
             newer = document["format"] > FORMAT
-            model = None if newer else _rebuild(document["model"], arrays)
+            model = None if newer else _built(_upgraded(document, arrays))
     except _DAMAGE:
         newer, model = False, None
     if newer:
@@ -87,11 +108,9 @@ def _flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         arrays[name := str(len(arrays))] = value
         return {"array": name}
     if is_dataclass(value):
-        kind = type(value).__name__
-        if kind not in _HOMES:
-            raise TypeError(f"{kind} is not part of the model format")
+        tag = _TAG_OF[f"{type(value).__module__}:{type(value).__name__}"]
         content = {one.name: _flatten(getattr(value, one.name), arrays) for one in fields(value)}
-        return {"type": kind, "fields": content}
+        return {"type": tag, "fields": content}
     if isinstance(value, dict):
         return {"items": [[key, _flatten(item, arrays)] for key, item in value.items()]}
     if isinstance(value, list | tuple):
@@ -99,15 +118,33 @@ def _flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _rebuild(value: Any, arrays: Any) -> Any:
+def _upgraded(document: dict[str, Any], arrays: Any) -> Any:
+    model = _parsed(document["model"], arrays)
+    for version in range(document["format"], FORMAT):
+        model = UPGRADES[version](model)
+    return model
+
+
+def _parsed(value: Any, arrays: Any) -> Any:
+    """What `_flatten` was given, but with every dataclass still as its tag and fields."""
     match value:
         case {"array": name}:
             return arrays[name]
-        case {"type": kind, "fields": dict(content)}:
-            build = getattr(import_module(_HOMES[kind]), kind)
-            return build(**{name: _rebuild(item, arrays) for name, item in content.items()})
+        case {"type": tag, "fields": dict(content)}:
+            return Tagged(tag, {name: _parsed(item, arrays) for name, item in content.items()})
         case {"items": items}:
-            return {key: _rebuild(item, arrays) for key, item in items}
+            return {key: _parsed(item, arrays) for key, item in items}
         case list():
-            return [item if isinstance(item, str) else _rebuild(item, arrays) for item in value]
+            return [item if isinstance(item, str) else _parsed(item, arrays) for item in value]
+    return value
+
+
+def _built(value: Any) -> Any:
+    match value:
+        case Tagged(tag, content):
+            return pkgutil.resolve_name(f"foldwise.{TAGS[tag]}")(**_built(content))
+        case dict():
+            return {key: _built(item) for key, item in value.items()}
+        case list():
+            return [item if isinstance(item, str) else _built(item) for item in value]
     return value

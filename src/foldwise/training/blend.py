@@ -57,7 +57,9 @@ def fit_blend(study: Study, rows: np.ndarray, predictions: Sequence[np.ndarray])
     targets, weight = units.apply(study.targets[rows[some]]), study.weight_of(rows[some])
     share = np.full(len(targets), 1 / len(targets)) if weight is None else weight / weight.sum()
     # (models, outputs, rows)
-    scores = np.stack([((scores_of(one[some], loss) - units.mean) / units.deviation).T for one in predictions])
+    scores = np.stack(
+        [((scores_of(one[some], loss) - units.mean) / units.deviation).T for one in predictions]
+    )
     equal = 1 / len(scores)
     pull = _PULL / len(rows) * loss.dispersion(loss.mean(scores.mean(axis=0).T, targets, weight))
 

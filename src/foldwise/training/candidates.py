@@ -53,7 +53,9 @@ def rank_candidates(
     if blended and searched and can_stack(study, len(candidates[0].weights)):
         candidates.append(_stacked(study, oofs, candidates[0].weights))
     sign = study.metric.sign
-    ranked = sorted(candidates, key=lambda one: (np.nan_to_num(-sign * one.score, nan=np.inf), one.loss))
+    ranked = sorted(
+        candidates, key=lambda one: (np.nan_to_num(-sign * one.score, nan=np.inf), one.loss)
+    )
     if not blended:
         return ranked
     blend = candidates[0]
@@ -75,7 +77,9 @@ def _candidate(
 def _blended(study: Study, oofs: Mapping[str, np.ndarray]) -> Candidate:
     """It is scored with every model, since leaving the useless ones out is fitting too."""
     weights = fit_blend(study, study.oof_rows, list(oofs.values())).weights
-    used = [name for name, w in zip(oofs, weights, strict=True) if w >= _LEAST_SHARE * weights.sum()]
+    used = [
+        name for name, w in zip(oofs, weights, strict=True) if w >= _LEAST_SHARE * weights.sum()
+    ]
     used = used or list(oofs)
     blend = fit_blend(study, study.oof_rows, [oofs[name] for name in used])
     named = dict(zip(used, blend.weights.tolist(), strict=True))

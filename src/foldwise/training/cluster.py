@@ -1,6 +1,5 @@
 """The same jobs on a Dask cluster."""
 
-
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -71,7 +70,9 @@ def cluster_pool(address: str) -> Iterator[Pool]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--cluster needs Dask. Install foldwise with its `cluster` extra.") from None
+        raise InputError(
+            "--cluster needs Dask. Install foldwise with its `cluster` extra."
+        ) from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except ValueError as error:
@@ -91,7 +92,9 @@ def _check_workers(client: Any, address: str) -> None:
     try:
         client.wait_for_workers(1, CONNECT_SECONDS)
     except TimeoutError:
-        raise RunError(f"--cluster {address} has no workers. Start `dask worker {address}`.") from None
+        raise RunError(
+            f"--cluster {address} has no workers. Start `dask worker {address}`."
+        ) from None
     ours = version("foldwise")
     for worker, theirs in client.run(_version_of, "foldwise", on_error="return").items():
         if theirs != ours:

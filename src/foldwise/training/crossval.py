@@ -88,7 +88,9 @@ class Trainer:
             self._on_fit()
         return results
 
-    def finish(self, recipe: Recipe, handles: list[Any], deadline: float | None = None) -> Validated:
+    def finish(
+        self, recipe: Recipe, handles: list[Any], deadline: float | None = None
+    ) -> Validated:
         """Choose along the path, extending it for as long as its best value is at an end."""
         folds = self.results(handles, deadline)
         model = self._choose(recipe, folds)
@@ -151,7 +153,8 @@ class Trainer:
             members=[fold.members[best] for fold in folds],
             history=fits[0].history if fits else {},
             kept=fits[0].kept if fits else None,
-            settings=folds[0].settings | ({recipe.tuned: recipe.values[best]} if recipe.tuned else {}),
+            settings=folds[0].settings
+            | ({recipe.tuned: recipe.values[best]} if recipe.tuned else {}),
             fold_seconds=[fold.seconds for fold in folds],
             seconds=sum(fold.seconds for fold in folds),
             cut_short=any(fold.cut_short for fold in folds),
@@ -174,7 +177,12 @@ def cross_validate(
 def _beyond(model: Validated) -> list[float]:
     """The next values along a geometric path, if it was still gaining at one of its ends."""
     values, losses, last = model.recipe.values, model.validation[:, 0], len(model.validation) - 1
-    if not model.recipe.extends or model.cut_short or model.best not in (0, last) or not min(values):
+    if (
+        not model.recipe.extends
+        or model.cut_short
+        or model.best not in (0, last)
+        or not min(values)
+    ):
         return []
     neighbour = 1 if model.best == 0 else last - 1
     if losses[neighbour] - losses[model.best] < _REAL_GAIN * losses[model.best]:

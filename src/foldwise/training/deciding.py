@@ -49,7 +49,9 @@ class _Options:
         pieces = np.concatenate(
             [
                 decide([options[choice]], estimates)
-                for options, choice, estimates in zip(self.by_part, choices, self.estimates, strict=True)
+                for options, choice, estimates in zip(
+                    self.by_part, choices, self.estimates, strict=True
+                )
             ]
         )
         answers = np.empty_like(pieces)

@@ -26,7 +26,9 @@ def with_extra_rows(
             leaks |= np.isin(deck.groups[extra], deck.groups[validation])
         if deck.moments is not None:
             leaks |= deck.moments[extra] >= deck.moments[validation].min()
-        widened.append(Split(np.union1d(scored[split.training], extra[~leaks]), validation, split.repeat))
+        widened.append(
+            Split(np.union1d(scored[split.training], extra[~leaks]), validation, split.repeat)
+        )
     return widened
 
 
@@ -36,7 +38,9 @@ def _fingerprints(table: Table, extra: np.ndarray) -> np.ndarray:
         return table.numbers @ np.random.default_rng(0).random(table.numbers.shape[1])
     # Single precision, because a copy of a row may have been saved with fewer digits.
     with np.errstate(over="ignore"):
-        numbers = [own.astype(np.float32) + 0 for own in table.numbers.T if not np.isnan(own[extra]).all()]
+        numbers = [
+            own.astype(np.float32) + 0 for own in table.numbers.T if not np.isnan(own[extra]).all()
+        ]
     codes = [
         own
         for own, levels in zip(table.codes.T, table.columns.levels, strict=True)

@@ -47,7 +47,9 @@ def crossed_effects(sample: Sample, pilot: Pilot | None, settings: Settings) -> 
 
 def for_covariance(sample: Sample, pilot: Pilot | None, settings: Settings) -> Fitted:
     encoder, X = main_effects(sample, pilot, settings)
-    return _narrowed(encoder, X, _COVARIANCE_COLUMNS) if settings.features == "rich" else (encoder, X)
+    return (
+        _narrowed(encoder, X, _COVARIANCE_COLUMNS) if settings.features == "rich" else (encoder, X)
+    )
 
 
 def for_network(sample: Sample, pilot: Pilot | None, settings: Settings) -> Fitted:

@@ -16,7 +16,7 @@ from foldwise.models.model import Fit
 from foldwise.models.target_scale import TargetScale
 from foldwise.models.thinning import thinned
 from foldwise.training.member import Member
-from foldwise.training.recipe import Recipe
+from foldwise.training.recipe import Recipe, rows_of
 from foldwise.training.study import Study
 from foldwise.training.transform import FittedTransform, fit_transform
 
@@ -81,8 +81,12 @@ def prepare(index: int, study: Study) -> Fold:
     fold = Fold(index, training, validation, fitted, constant, scale)
     if study.frame is None:
         return fold
-    transform, table = fit_transform(study.frame.iloc[training], _labels(study, training), study.settings)
-    held = transform.table(study.frame.iloc[validation]) if len(validation) else table.take(validation)
+    transform, table = fit_transform(
+        study.transform, study.frame.iloc[training], _labels(study, training), study.settings
+    )
+    held = (
+        transform.table(study.frame.iloc[validation]) if len(validation) else table.take(validation)
+    )
     return replace(fold, transform=transform, tables=(table, held))
 
 
@@ -99,9 +103,16 @@ def train(
     """
     started = time.monotonic()
     wrap_up_at.set(None if seconds is None else started + seconds)
+    if not recipe.standardises:
+        fold = replace(
+            fold, scale=TargetScale(np.zeros(len(fold.fitted)), np.ones(len(fold.fitted)))
+        )
     sample, held = fold.sample(study), fold.sample(study, validation=True)
     some = thinned(len(sample), recipe.most_rows or len(sample))
-    sample, rows = replace(sample.take(some), seed=sample.seed + 7919 * recipe.seed), fold.training[some]
+    sample, rows = (
+        replace(sample.take(some), seed=sample.seed + 7919 * recipe.seed),
+        fold.training[some],
+    )
     # The report draws the first fold's curves.
     watched = held.take(thinned(len(held), _WATCHED_ROWS)) if fold.index == 0 else None
     run = replace(study.settings, features=recipe.features)
@@ -118,9 +129,11 @@ def train(
     training, predictions = [], []
     if len(held):
         few = thinned(len(rows), _MEASURED_TRAINING_ROWS)
-        few_X, held_X = cooked.X[few] if cooked else None, members[0].features(held.table)
+        few_X, held_X = rows_of(cooked.X, few) if cooked else None, members[0].features(held.table)
         for member in members:
-            training.append(study.measure(rows[few], member.predict_features(few_X, len(rows[few]))))
+            training.append(
+                study.measure(rows[few], member.predict_features(few_X, len(rows[few])))
+            )
             predictions.append(member.predict_features(held_X, len(held)))
     seconds, settings = time.monotonic() - started, cooked.settings if cooked else {}
     return Trained(members, fits, training, predictions, seconds, cut_short, settings)

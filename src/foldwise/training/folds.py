@@ -50,7 +50,9 @@ def _drawn(deck: Deck, settings: Settings, repeat: int) -> list[Split]:
     if settings.holdout:
         held = deck.hold_out(settings.holdout, rng)
         if not held.any():
-            raise InputError(f"--holdout {settings.holdout} of {_units(deck)[1]} is none. Raise it.")
+            raise InputError(
+                f"--holdout {settings.holdout} of {_units(deck)[1]} is none. Raise it."
+            )
         return [Split(np.flatnonzero(~held), np.flatnonzero(held), repeat)]
     if deck.moments is None:
         return _splits_of(deck.deal(settings.folds, rng), repeat)

@@ -159,7 +159,9 @@ def _in_order(name: str, values: Any, descending: bool) -> list[float]:
     try:
         return sorted(set(map(float, values)), reverse=descending)
     except (TypeError, ValueError):
-        raise InputError(f"--set {name}: the values to try must be numbers, not {values}.") from None
+        raise InputError(
+            f"--set {name}: the values to try must be numbers, not {values}."
+        ) from None
 
 
 def _checked(recipe: Recipe, own: dict[str, Any]) -> dict[str, Any]:
@@ -198,7 +200,9 @@ def _outside(name: str, estimator: Any, study: Study) -> Recipe:
     if not isinstance(estimator, Model):
         return outside_recipe(name, estimator, own, study)
     # One of foldwise's own estimators is fitted as the table's models are, and so can be saved.
-    home = f"{type(estimator).__module__.removeprefix('foldwise.models.')}:{type(estimator).__name__}"
+    home = (
+        f"{type(estimator).__module__.removeprefix('foldwise.models.')}:{type(estimator).__name__}"
+    )
     takes_blanks = getattr(estimator, "allows_missing", False)
     features = feature_sets.for_trees if takes_blanks else feature_sets.main_effects
     kind = replace(MODELS["mlp"], home=home, features=features, piloted=False)

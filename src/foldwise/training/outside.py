@@ -3,7 +3,7 @@
 import copy
 import inspect
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,15 +17,20 @@ from foldwise.models.model import Fit
 from foldwise.options import Settings
 from foldwise.own_code import import_object, names_code
 from foldwise.training.catalogue import MODELS
-from foldwise.training.outside_inputs import feature_sets_for, rows_of
-from foldwise.training.recipe import Cooked, Recipe
+from foldwise.training.outside_inputs import feature_sets_for
+from foldwise.training.recipe import Cooked, Recipe, rows_of
 from foldwise.training.study import Study
 
-# What each library needs so as to take categories, keep to its one thread and write nothing.
+# What each library needs so as to keep to one thread, and to print and write nothing.
 _LIBRARY_SETTINGS: dict[str, dict[str, Any]] = {
     "lightgbm": {"n_jobs": 1, "verbose": -1},
-    "xgboost": {"n_jobs": 1, "enable_categorical": True},
+    "xgboost": {"n_jobs": 1},
     "catboost": {"thread_count": 1, "verbose": False, "allow_writing_files": False},
+}
+# They know a setting by several names, and refuse to be given two.
+_SYNONYMS = {
+    "random_seed": ["random_seed", "random_state"],
+    "verbose": ["verbose", "verbosity", "silent", "logging_level"],
 }
 _PATIENCE_SETTINGS = ("early_stopping_rounds", "early_stopping_round", "early_stopping", "od_wait")
 _STOPPING_SHARE = 0.1
@@ -33,12 +38,11 @@ _STOPPING_SHARE = 0.1
 
 @dataclass(frozen=True)
 class OutsideScorer:
-    """An estimator for each target. They learn amounts on the task's scale, not standardised."""
+    """An estimator for each target."""
 
     estimators: list[Any]
     loss: Loss
     outputs: int
-    scale: Any
 
     def scores(self, X: Any) -> np.ndarray:
         name = type(self.estimators[0]).__name__
@@ -48,7 +52,7 @@ class OutsideScorer:
             raise RunError(f"{name} could not predict: {error}") from error
         if predicted.shape != (X.shape[0], self.outputs) or not np.isfinite(predicted).all():
             raise RunError(f"{name} must predict a finite number for each row, and for each class.")
-        return (self.loss.link(predicted) - self.scale.mean) / self.scale.deviation
+        return self.loss.link(predicted)
 
     def _predicted(self, estimator: Any, X: Any) -> np.ndarray:
         if self.loss.fits_amounts:
@@ -59,7 +63,9 @@ class OutsideScorer:
 
 @dataclass(frozen=True)
 class OutsideRecipe(Recipe):
-    estimator: Any = field(default=None)
+    standardises = False  # its own settings may be in the target's units
+
+    estimator: Any = None
 
     def cook(
         self, sample: Sample, pilot: Pilot | None, watched: Sample | None, run: Settings
@@ -77,7 +83,7 @@ class OutsideRecipe(Recipe):
             except Exception as error:  # the user's code may raise anything
                 failures.append(error)
                 continue
-            scorer = OutsideScorer(fitted, sample.loss, sample.targets.shape[1], sample.scale)
+            scorer = OutsideScorer(fitted, sample.loss, sample.targets.shape[1])
             return Cooked(inputs, X, iter([Fit(scorer)]), self.settings)
         raise RunError(f"{self.name} could not be fitted: {failures[0]}") from failures[0]
 
@@ -130,7 +136,9 @@ def outside_recipe(name: str, estimator: Any, settings: dict[str, Any], study: S
     if not (hasattr(estimator, "fit") and hasattr(estimator, method)):
         raise InputError(f"The model {name} needs fit and {method} for {study.metric.name}.")
     if study.loss.fits_amounts and hasattr(estimator, "predict_proba"):
-        raise InputError(f"The model {name} is a classifier; {study.metric.name} needs a regressor.")
+        raise InputError(
+            f"The model {name} is a classifier; {study.metric.name} needs a regressor."
+        )
     estimator = copy.deepcopy(estimator)
     if hasattr(estimator, "set_params"):
         try:
@@ -152,7 +160,7 @@ def _labels(sample: Sample) -> list[np.ndarray]:
     if isinstance(sample.loss, Softmax):
         return [sample.targets.argmax(axis=1)]
     if sample.loss.fits_amounts:
-        return list(sample.amounts.T)
+        return list(sample.targets.astype(float).T)
     return list(sample.targets.astype(np.intp).T)
 
 
@@ -169,17 +177,16 @@ def _configured(template: Any, seed: int) -> Any:
         wanted = dict(_LIBRARY_SETTINGS.get(library, {}))
         if f"{prefix}random_state" in given or library in _LIBRARY_SETTINGS:
             wanted["random_seed" if library == "catboost" else "random_state"] = seed
-        if unset := {k: v for k, v in wanted.items() if given.get(prefix + k) in (None, False) and not _overlaps(k, given)}:
+        unset = {
+            name: value
+            for name, value in wanted.items()
+            if all(given.get(prefix + one) is None for one in _SYNONYMS.get(name, [name]))
+        }
+        if library == "xgboost":
+            unset["enable_categorical"] = True
+        if unset:
             step.set_params(**unset)
     return estimator
-
-
-def _overlaps(setting: str, given: dict[str, Any]) -> bool:
-    """These libraries know a setting by several names, and refuse to be given two."""
-    synonyms = {"random_seed": ["random_state"], "verbose": ["verbosity", "silent", "logging_level"]}
-    return given.get(setting) == 0 and setting.startswith("random") or any(
-        given.get(other) is not None for other in synonyms.get(setting, [])
-    )
 
 
 def _stops_early(estimator: Any) -> bool:

@@ -34,7 +34,9 @@ class NamedColumns:
         columns: list[Any] = list(dense(table.numbers).T)
         for codes, levels, kept in zip(table.codes.T, table.columns.levels, self.kept, strict=True):
             place = np.where(np.isin(codes, kept), np.searchsorted(kept, codes), len(kept))
-            columns.append(pd.Categorical.from_codes(place, _distinct([*(levels[k] for k in kept), _OTHER])))
+            columns.append(
+                pd.Categorical.from_codes(place, _distinct([*(levels[k] for k in kept), _OTHER]))
+            )
         return pd.DataFrame(dict(zip(self.names, columns, strict=True)))
 
     def sources(self, columns: Columns) -> list[str]:
@@ -69,10 +71,6 @@ def feature_sets_for(estimator: Any) -> list[FeatureSet]:
     return [_named_columns, numeric]
 
 
-def rows_of(X: Any, rows: np.ndarray | slice) -> Any:
-    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
-
-
 def _named_columns(
     sample: Sample,
     pilot: Pilot | None,
@@ -81,7 +79,10 @@ def _named_columns(
     most_levels: int | None = None,
 ) -> Fitted:
     table = sample.table
-    if not isinstance(table.numbers, np.ndarray) and np.prod(table.numbers.shape) > _MAX_DENSE_CELLS:
+    if (
+        not isinstance(table.numbers, np.ndarray)
+        and np.prod(table.numbers.shape) > _MAX_DENSE_CELLS
+    ):
         return for_trees(sample, pilot, settings)
     names = [*table.columns.numbers, *table.columns.categories]
     if safe_names:  # these libraries keep names in JSON, and refuse its punctuation
@@ -94,7 +95,9 @@ def _named_columns(
     return inputs, inputs.transform(table)
 
 
-def _numbers_only(estimator: Any, sample: Sample, pilot: Pilot | None, settings: Settings) -> Fitted:
+def _numbers_only(
+    estimator: Any, sample: Sample, pilot: Pilot | None, settings: Settings
+) -> Fitted:
     """The trees' inputs if its tags allow blanks, and otherwise the linear models' main effects."""
     features = for_trees if _accepts(estimator, "allow_nan") else main_effects
     inputs, X = features(sample, None, settings)

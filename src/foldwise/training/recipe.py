@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
 
 from foldwise.features.pilot import Pilot
 from foldwise.features.sample import Sample
@@ -22,6 +25,10 @@ class Cooked:
     settings: dict[str, Any]
 
 
+def rows_of(X: Any, rows: np.ndarray | slice) -> Any:
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+
+
 @dataclass(frozen=True)
 class Recipe:
     """`family` is its key in the table of models, or "outside". `settings` override those that
@@ -30,6 +37,8 @@ class Recipe:
     `values` is the path of the tuned setting, the most restrained first; if it `extends`, it grows
     where its best value is at an end. `most_rows` bounds the rows that a fit sees.
     """
+
+    standardises: ClassVar[bool] = True
 
     name: str
     family: str
@@ -79,7 +88,9 @@ class Recipe:
         }
         known = {one.name for one in fields(model_class)}
         suited = self.kind.suited(len(sample), columns, sample.targets.shape[1], sample.loss)
-        model = model_class(**{k: v for k, v in offered.items() if k in known} | suited | self.settings)
+        model = model_class(
+            **{k: v for k, v in offered.items() if k in known} | suited | self.settings
+        )
         for name, factor in self.factors.items():
             value = getattr(model, name)
             setattr(model, name, type(value)(value * factor))

@@ -27,7 +27,9 @@ def fit_line_up(
     if deadline is not None:
         return _in_turn(trainer, recipes, deadline, announce)
     probed = [recipe for recipe in recipes if _is_probed(trainer, recipe)]
-    sure = [(recipe, trainer.start(recipe)) for recipe in recipes if not _is_probed(trainer, recipe)]
+    sure = [
+        (recipe, trainer.start(recipe)) for recipe in recipes if not _is_probed(trainer, recipe)
+    ]
     probes = [(recipe, trainer.start(recipe, [0])) for recipe in probed]
     models: list[Validated] = []
     refits = []
@@ -66,12 +68,16 @@ def _in_turn(
             if models and time.monotonic() > deadline:
                 break
             first = trainer.start(recipe, [0], deadline)
-            if _is_probed(trainer, recipe) and not _earns_its_time(trainer, first, models, deadline):
+            if _is_probed(trainer, recipe) and not _earns_its_time(
+                trainer, first, models, deadline
+            ):
                 dropped.append(recipe.name)
                 continue
             rest = trainer.start(recipe, range(1, len(trainer.study.splits)), deadline)
             model = trainer.finish(recipe, first + rest, deadline if models else None)
-            models.append(trainer.finish_refit(model, trainer.start_refit(model, deadline), deadline))
+            models.append(
+                trainer.finish_refit(model, trainer.start_refit(model, deadline), deadline)
+            )
             announce(model)
     return models, dropped
 
@@ -81,7 +87,12 @@ def _is_probed(trainer: Trainer, recipe: Recipe) -> bool:
     cells = study.table.numbers.size + study.table.codes.size + study.targets.size
     by_default = not study.settings.model and study.settings.features == "rich"
     is_tuned_by_user = bool(recipe.settings) or (recipe.kind.path and not recipe.extends)
-    return recipe.kind.cost == "probed" and by_default and not is_tuned_by_user and cells > _PROBED_ABOVE_CELLS
+    return (
+        recipe.kind.cost == "probed"
+        and by_default
+        and not is_tuned_by_user
+        and cells > _PROBED_ABOVE_CELLS
+    )
 
 
 def _earns_its_time(

@@ -28,7 +28,9 @@ class Search:
     found: dict[str, Validated] = field(default_factory=dict)
     trials: int = 0
 
-    def run(self, most: int | None, deadline: float | None, announce: Callable[[Validated], None]) -> None:
+    def run(
+        self, most: int | None, deadline: float | None, announce: Callable[[Validated], None]
+    ) -> None:
         """Raises TimeoutError at the deadline. Two trials run at once, to keep the pool busy."""
         running: deque[tuple[Recipe, list[Any]]] = deque()
         depth = 1 + -(-self.trainer.pool.workers // len(self.trainer.study.splits))

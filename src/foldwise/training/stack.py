@@ -35,7 +35,10 @@ def can_stack(study: Study, models: int) -> bool:
 
 def fit_stack(study: Study, rows: np.ndarray, predictions: Sequence[np.ndarray]) -> Stack:
     blend, units, weight = fit_blend(study, rows, predictions), study.units, study.weight_of(rows)
-    offset, targets = (blend.scores(predictions) - units.mean) / units.deviation, units.apply(study.targets[rows])
+    offset, targets = (
+        (blend.scores(predictions) - units.mean) / units.deviation,
+        units.apply(study.targets[rows]),
+    )
     share = np.full(len(rows), 1 / len(rows)) if weight is None else weight / weight.sum()
     X = np.hstack(predictions)
     mean, deviation = X.mean(axis=0), np.tile(units.deviation, len(predictions))
@@ -44,8 +47,12 @@ def fit_stack(study: Study, rows: np.ndarray, predictions: Sequence[np.ndarray])
 
     def objective(W: np.ndarray) -> tuple[float, np.ndarray]:
         losses, gradient = study.loss.value_and_gradient(offset + X @ W, targets)
-        return losses @ share + pull / 2 * np.vdot(W, W), X.T @ (gradient * share[:, None]) + pull * W
+        return losses @ share + pull / 2 * np.vdot(W, W), X.T @ (
+            gradient * share[:, None]
+        ) + pull * W
 
-    W = minimise(objective, np.zeros((X.shape[1], targets.shape[1])), tolerance=1e-7, max_steps=60)[0]
+    W = minimise(objective, np.zeros((X.shape[1], targets.shape[1])), tolerance=1e-7, max_steps=60)[
+        0
+    ]
     weights = W[:-1] / deviation[:, None] * units.deviation
     return Stack(blend, LinearScorer(weights, W[-1] * units.deviation - mean @ weights))

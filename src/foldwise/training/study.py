@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from foldwise.tasks.metrics import Metric, by_target
 from foldwise.tasks.task import Task
 from foldwise.tasks.uncertainty import Bootstrap
 from foldwise.training.folds import Split
+from foldwise.training.member import Member
 
 _PARTS = 5
 _MOST_PARTS = 10
@@ -23,7 +25,7 @@ _MOST_PARTS = 10
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`frame` holds the rows as the file has them, if the user's transform needs that.
+    """`frame` holds the rows as the file has them, if there is a `transform` of the user's.
 
     Out-of-fold arrays hold the splits' validation rows, one split after another.
     """
@@ -37,6 +39,7 @@ class Study:
     settings: Settings
     weight: np.ndarray | None = None
     frame: pd.DataFrame | None = None
+    transform: Any = None
 
     @property
     def loss(self) -> Loss:
@@ -84,7 +87,9 @@ class Study:
         """
         if self.settings.holdout or len(self.splits) == 1:
             rows, place = np.unique(self.oof_rows, return_inverse=True)
-            return self.deck.take(rows).deal(_PARTS, np.random.default_rng(self.settings.seed))[place]
+            return self.deck.take(rows).deal(_PARTS, np.random.default_rng(self.settings.seed))[
+                place
+            ]
         fold = np.empty(len(self.y), dtype=np.intp)
         first = self.oof_repeat == 0
         fold[self.oof_rows[first]] = self.oof_split[first]
@@ -93,12 +98,20 @@ class Study:
     @cached_property
     def bootstrap(self) -> Bootstrap:
         """Of the out-of-fold rows."""
-        return Bootstrap(self.metric, self.oof_y, self.settings.seed, self.oof_weight, self.oof_units)
+        return Bootstrap(
+            self.metric, self.oof_y, self.settings.seed, self.oof_weight, self.oof_units
+        )
 
     @cached_property
     def units(self) -> TargetScale:
         """Losses of amounts are reported in these units. No model is fitted with them."""
         return TargetScale.fit(self.targets, self.loss)
+
+    def table_for(self, member: Member, rows: np.ndarray) -> Table:
+        """Those rows, with the columns that the member was trained on."""
+        if member.transform is None or self.frame is None:
+            return self.table.take(rows)
+        return member.transform.table(self.frame.iloc[rows])
 
     def weight_of(self, rows: np.ndarray) -> np.ndarray | None:
         return None if self.weight is None else self.weight[rows]

@@ -44,10 +44,10 @@ def load_transform(given: Any) -> Any:
 
 
 def fit_transform(
-    frame: pd.DataFrame, y: pd.Series | pd.DataFrame, settings: Settings
+    template: Any, frame: pd.DataFrame, y: pd.Series | pd.DataFrame, settings: Settings
 ) -> tuple[FittedTransform, Table]:
     """Return the fitted transform and the table of these training rows."""
-    step = copy.deepcopy(settings.transform)
+    step = copy.deepcopy(template)
     with _blamed():
         if hasattr(step, "fit_transform"):  # a target encoder cross-fits only here
             changed = step.fit_transform(_copy_of(frame), y)

@@ -1,0 +1,33 @@
+"""What a run says as it goes, on standard error."""
+
+import sys
+from dataclasses import dataclass, field
+
+from tqdm import tqdm
+
+from foldwise.training.crossval import Validated
+
+
+@dataclass
+class Notes:
+    """Calling it keeps a note for the report too; `say` and `announce` only show progress."""
+
+    quiet: bool
+    kept: list[str] = field(default_factory=list)
+
+    def __call__(self, text: str) -> None:
+        if text not in self.kept:
+            self.kept.append(text)
+            self.say(text)
+
+    def say(self, text: str) -> None:
+        if not self.quiet:
+            tqdm.write(text, file=sys.stderr)
+
+    def announce(self, metric_title: str, model: Validated) -> None:
+        setting = f" at {model.recipe.tuned} {model.value:g}" if model.recipe.tuned else ""
+        self.say(f"{model.name}: {metric_title} {model.validation[model.best, 1]:.4f}{setting}")
+        if model.warning:
+            self(f"Warning: {model.name}: {model.warning}")
+        if model.cut_short:
+            self(f"The time limit cut {model.name} short; it is kept as it was then.")
