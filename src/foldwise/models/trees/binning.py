@@ -1,6 +1,6 @@
 """Every value becomes one byte: bin 0 if it is missing, otherwise its place among the edges."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,12 +8,14 @@ import numpy as np
 
 from foldwise.cancellation import checkpoint
 from foldwise.models.matrices import Matrix, dense
+from foldwise.models.quantiles import quantiles
 from foldwise.models.thinning import thinned
 from foldwise.models.trees.kernel import kernel, unsigned
 
 MAX_BINS = 256
-_SAMPLED_ROWS = 100_000
-_MIN_LEVEL_ROWS = 3
+_SAMPLED_ROWS = 100_000  # hundreds of rows a bin: more would hardly move the edges
+_MIN_LEVEL_ROWS = 3  # fewer say too little about a level to split on it
+_COLUMNS_AT_ONCE = 16  # two cache lines of each row
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,11 @@ class Binning:
     categorical: np.ndarray
 
     @classmethod
-    def fit(cls, X: Matrix, categorical: np.ndarray, max_bins: int) -> Self:
+    def fit(cls, X: Matrix, categories: Sequence[int], max_bins: int = MAX_BINS) -> Self:
+        """`categories` lists the columns that hold level codes."""
+        if not all(0 <= column < X.shape[1] for column in categories):
+            raise ValueError(f"categorical must list columns from 0 to {X.shape[1] - 1}")
+        categorical = np.isin(np.arange(X.shape[1]), categories)
         sample = X[thinned(X.shape[0], _SAMPLED_ROWS)]
         edges = []
         for column, is_category in zip(_columns(sample), categorical, strict=True):
@@ -45,6 +51,9 @@ class Binning:
         return np.diff(self.starts) + np.where(self.categorical, 1, 2)
 
     def apply(self, X: Matrix) -> np.ndarray:
+        """The bins, (rows, features)."""
+        if X.shape[1] != len(self.categorical):
+            raise ValueError(f"X has {X.shape[1]} features, not {len(self.categorical)}")
         bins = np.zeros((len(self.categorical), X.shape[0]), np.uint8)
         for feature, column in enumerate(_columns(X)):
             edges = self.edges[self.starts[feature] : self.starts[feature + 1]]
@@ -68,9 +77,10 @@ def _bin_column(column: np.ndarray, edges: np.ndarray, categorical: bool, out: n
 def _columns(X: Matrix) -> Iterator[np.ndarray]:
     """Contiguous columns, a few at a time, so that a sparse matrix is never dense at once."""
     source = X if isinstance(X, np.ndarray) else X.tocsc()
-    for start in range(0, X.shape[1], 16):
+    for start in range(0, X.shape[1], _COLUMNS_AT_ONCE):
         checkpoint()
-        yield from np.require(dense(source[:, start : start + 16]).T, float, ["C", "W"])
+        columns = dense(source[:, start : start + _COLUMNS_AT_ONCE]).T
+        yield from np.require(columns, float, ["C", "W"])
 
 
 def _levels(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -79,14 +89,7 @@ def _levels(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 def _cuts(values: np.ndarray, counts: np.ndarray, max_bins: int) -> np.ndarray:
-    """Midway between neighbouring values, giving the bins about equal numbers of rows."""
-    after = np.arange(len(values) - 1)
-    if len(values) >= max_bins:
-        # One very common value needs one bin, not the many that its share would claim.
-        weight = counts.astype(float)
-        if counts.max() * (max_bins - 1) > counts.sum():
-            for _ in range(4):
-                weight = np.minimum(weight, weight.sum() / (max_bins - 1))
-        reached = np.cumsum(weight) - weight / 2
-        after = np.flatnonzero(np.diff((reached * (max_bins - 1) / weight.sum()).astype(int)))
-    return values[after] / 2 + values[after + 1] / 2
+    """Midway from each quantile to the next value, so that the bins are about equally full."""
+    # One bin is for missing values, and one for the least value, which is often an amount of 0.
+    below = np.searchsorted(values, quantiles(values, counts, max_bins - 2)[:-1])
+    return values[below] / 2 + values[below + 1] / 2  # halved first, as the sum may overflow

@@ -24,3 +24,7 @@ def suited_settings(rows: int, columns: int, outputs: int, loss: Loss) -> dict[s
         "max_bins": 32 if wide else 64 if many else 256,
         "l2": 10.0 if single else 5.0,
     }
+
+
+def suited_forest_settings(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, Any]:
+    return {"min_split": max(5 if loss.fits_amounts else 2, rows // 5000)}

@@ -1,9 +1,11 @@
-"""Sums of slopes and curvatures by bin.
+"""Sums of gradients and Hessians by bin.
 
-A row's slope and curvature are rounded to integers and packed into the two halves of one int64.
+A row's gradient and Hessian are rounded to integers and packed into the two halves of one int64.
 One addition then sums both, and sums are exact: they do not depend on the order of the rows, and
 a parent's histogram less one child's is exactly the other's.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +15,20 @@ from foldwise.models.trees.kernel import inlined, kernel, unsigned
 CAPACITY = 2.0**30
 
 
+class Sample(NamedTuple):
+    """The rows and features that one tree may use. A feature's place here is its slot."""
+
+    bins: np.ndarray  # (all rows, all features) uint8
+    packed: np.ndarray  # (all rows * outputs,) int64, filled for `rows`
+    rows: np.ndarray  # uint32
+    features: np.ndarray  # (slots,) uintp
+    is_category: np.ndarray  # (slots,)
+    starts: np.ndarray  # (slots + 1,) uintp: each slot's first bin in a histogram
+
+
 @inlined
-def pack(slope: float, curvature: float) -> int:
-    return (int(np.rint(slope)) << 32) + int(np.rint(curvature))
+def pack(gradient: float, hessian: float) -> int:
+    return (int(np.rint(gradient)) << 32) + int(np.rint(hessian))
 
 
 @inlined
@@ -25,15 +38,10 @@ def unpack(packed: int) -> tuple[float, float]:
 
 @kernel
 def build_histogram(
-    bins: np.ndarray,
-    rows: np.ndarray,
-    packed: np.ndarray,
-    features: np.ndarray,
-    starts: np.ndarray,
-    width: int | None,
-    histogram: np.ndarray,
+    sample: Sample, rows: np.ndarray, width: int | None, histogram: np.ndarray
 ) -> None:
-    """Output k of bin b of features[j] is summed in histogram[(starts[j] + b) * outputs + k]."""
+    """Output k of bin b of a slot is summed in histogram[(starts[slot] + b) * outputs + k]."""
+    bins, packed, features, starts = sample.bins, sample.packed, sample.features, sample.starts
     outputs = unsigned(1 if width is None else width)
     histogram[:] = 0
     for row in rows:

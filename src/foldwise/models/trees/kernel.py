@@ -11,16 +11,29 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 unsigned: Any = numba.uintp
 signed: Any = numba.intp
 
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",  # division is not tested for 0
+    "fastmath": {"reassoc", "nsz"},  # sums may be vectorised
+    "no_cfunc_wrapper": True,  # nothing calls from C, so that is less to compile
+}
+
 
 def kernel(function: Function) -> Function:
     """Compiled on first use and cached on disk. It frees the GIL, so folds run side by side."""
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**options, fastmath={"reassoc", "nsz"})(function))
+    try:
+        return cast(Function, numba.njit(function, nogil=True, cache=True, **_OPTIONS))
+    except RuntimeError:  # numba found no folder that it may write to
+        return cast(Function, numba.njit(function, nogil=True, **_OPTIONS))
+
+
+def part(function: Function) -> Function:
+    """A part of a kernel: only compiled code can call it."""
+    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
 
 
 def inlined(function: Function) -> Function:
-    """A small part of a kernel."""
-    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+    """A part that is called so often that the call would cost more than the work."""
+    return cast(Function, numba.njit(function, inline="always", **_OPTIONS))
 
 
 def width_of(outputs: int) -> int | None:

@@ -1,96 +1,148 @@
-"""One sequence of trees being grown: its rows, their scores so far, and the next round."""
+"""One sequence of boosted trees: its rows, their scores so far, and the next round."""
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.models.losses import Loss
+from foldwise.models.losses import Loss, Pair
+from foldwise.models.model import Rows
 from foldwise.models.trees.binning import Binning
-from foldwise.models.trees.ensemble import Tree, add_tree
-from foldwise.models.trees.growing import grow_tree
+from foldwise.models.trees.growing import Grown, grow_tree
+from foldwise.models.trees.histograms import Sample
 from foldwise.models.trees.kernel import width_of
-from foldwise.models.trees.sampling import sample_rows
+from foldwise.models.trees.leaves import Step, newton_leaves
+from foldwise.models.trees.sampling import sample_features, sample_outputs, sample_rows
 from foldwise.models.trees.splits import Rules
+from foldwise.models.trees.tree import Branches, Questions, Tree, add_leaves, find_leaves, masks_of
 
-if TYPE_CHECKING:
-    from foldwise.models.trees.boosting import Boosting
+_LEAST = 1e-6  # stands in for a divisor of 0
+_FEWEST_CUTS, _MOST_CUTS = 4, 128
+_SPARE_DRAWS = 4096  # so that even a tiny table has many windows on its draws
+
+
+@dataclass(eq=False, kw_only=True)
+class RoundSettings:
+    """`l2`, `min_hessian` and `level_smoothing` are sums of Hessians: for amounts, numbers of rows.
+
+    A tree finds its splits on at most `split_outputs` outputs, and a leaf holds values for at most
+    `leaf_outputs`.
+    """
+
+    learning_rate: float = 0.05
+    depth: int = 6
+    l2: float = 10.0
+    min_hessian: float = 0.5
+    level_cost: float = 0.5
+    level_smoothing: float = 20.0
+    row_share: float = 0.5
+    column_share: float = 0.45
+    split_outputs: int = 8
+    leaf_outputs: int = 10
+
+
+class Round(NamedTuple):
+    """Node n of the tree asks question n, and gained `gain[n]` by it."""
+
+    tree: Tree
+    questions: Questions
+    gain: np.ndarray
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What all the boosters of a fit share. `rows.X` holds bins; `base` is the best constant."""
+
+    rows: Rows
+    binning: Binning
+    loss: Loss
+    base: np.ndarray
 
 
 class Booster:
     """Trains on all but the `held` rows, which are kept last and only scored."""
 
     def __init__(
-        self,
-        model: "Boosting",
-        binning: Binning,
-        bins: np.ndarray,
-        targets: np.ndarray,
-        weight: np.ndarray,
-        loss: Loss,
-        held: np.ndarray,
-        base: np.ndarray,
-        rng: np.random.Generator,
+        self, settings: RoundSettings, problem: Problem, held: np.ndarray, rng: np.random.Generator
     ) -> None:
-        self.model, self.rng = model, rng
-        self.sizes, self.categorical = binning.sizes, binning.categorical
-        order = np.argsort(held, kind="stable")
-        self.bins, self.targets = bins[order], np.asfortranarray(targets[order])
-        self.loss, self.weight = loss, weight[order]
+        self.settings, self.loss, self.rng = settings, problem.loss, rng
+        self.sizes, self.categorical = problem.binning.sizes, problem.binning.categorical
+        rows = problem.rows.take(np.argsort(held, kind="stable"))
+        self.bins, self.targets = rows.X, np.asfortranarray(rows.targets, np.float32)
+        self.weight = None if rows.weight is None else rows.weight.astype(np.float32)
         self.count = len(held) - int(held.sum())
-        self.scores = np.repeat(base[:, None], len(held), axis=1)
-        self.width = width_of(len(base))
-        self.packed = np.zeros(self.count * len(base), np.int64)
+        self.scores = np.repeat(problem.base[:, None], len(held), axis=1)  # (outputs, rows)
         # Each round reads a random window of these, which is far cheaper than drawing anew.
-        self.draws = rng.random(2 * self.count + 4096, np.float32)
-        self.trees: list[Tree] = []
-        self.gains = np.zeros(bins.shape[1])
+        self.draws = rng.random(2 * self.count + _SPARE_DRAWS, np.float32)
+        self.packed = np.zeros(self.count * min(len(self.scores), settings.split_outputs), np.int64)
+        self.gains = np.zeros(len(self.sizes))
+        self.rounds: list[Round] = []
 
     def add_round(self) -> None:
-        model, count = self.model, self.count
-        window, columns, fineness, offset = self.rng.random(4).tolist()
-        slope, curvature = self.loss.gradient_and_hessian(
-            self.scores.T[:count], self.targets[:count]
-        )
-        slope, curvature = (one * self.weight[:count, None] for one in (slope, curvature))
-        draws = self.draws[int(window * (len(self.draws) - count)) :]
-        rows, unit = sample_rows(
-            slope.T, curvature.T, float(model.row_share), draws, self.width, self.packed
-        )
+        settings = self.settings
+        gradient, hessian = self._derivatives()
+        scale = self._standardise(gradient, hessian) if self.loss.fits_amounts else 1.0
+        grown = self._grow(gradient, hessian)
+        questions = Questions(grown.feature, masks_of(grown.goes_right))
+        branches = Branches(np.arange(len(grown.child), dtype=np.uint32), grown.child, grown.depth)
+        nodes = find_leaves(self.bins, questions, branches, 0)
+
+        outputs = min(len(gradient), settings.leaf_outputs)
+        step = Step(settings.learning_rate * scale, max(float(settings.l2), _LEAST), outputs)
+        leaves = newton_leaves(gradient, hessian, nodes, len(grown.child), step)
+        add_leaves(leaves, nodes, self.scores)
+        self.gains += np.bincount(grown.feature, grown.gain, len(self.gains))
+        self.rounds.append(Round(Tree(branches, leaves), questions, grown.gain))
+
+    def held_loss(self) -> float:
+        held = slice(self.count, None)
+        weight = None if self.weight is None else self.weight[held]
+        return self.loss.mean(self.scores.T[held], self.targets[held], weight)
+
+    def _derivatives(self) -> Pair:
+        """The training rows' weighted gradient and Hessian, (outputs, rows)."""
+        own = slice(self.count)
+        gradient, hessian = self.loss.gradient_and_hessian(self.scores.T[own], self.targets[own])
+        gradient, hessian = np.ascontiguousarray(gradient.T), np.ascontiguousarray(hessian.T)
+        if self.weight is None:
+            return gradient, hessian
+        return gradient * self.weight[own], hessian * self.weight[own]
+
+    @staticmethod
+    def _standardise(gradient: np.ndarray, hessian: np.ndarray) -> float:
+        """Give both a typical size of 1, in place, and return what a step must be multiplied by.
+
+        The settings then mean the same however small the residuals have become.
+        """
+        gradient_size = max(float(np.vdot(gradient, gradient) / gradient.size) ** 0.5, _LEAST)
+        hessian_size = float(hessian.sum()) / hessian.size
+        gradient *= 1 / gradient_size
+        hessian *= 1 / hessian_size
+        return gradient_size / hessian_size
+
+    def _grow(self, gradient: np.ndarray, hessian: np.ndarray) -> Grown:
+        settings = self.settings
+        if len(gradient) > settings.split_outputs:
+            outputs = sample_outputs(gradient, settings.split_outputs, self.rng)
+            gradient, hessian = gradient[outputs], hessian[outputs]
+        window, breadth, fineness, offset = self.rng.random(4).tolist()
+        draws = self.draws[int(window * (len(self.draws) - self.count)) :]
+        rows, unit = sample_rows(gradient, hessian, float(settings.row_share), draws, self.packed)
+        # From 40% to 160% of the share: narrow trees add variety, and wide ones interactions.
+        share = 1 if settings.column_share == 1 else settings.column_share * (0.4 + 1.2 * breadth)
+        features = sample_features(self.gains, share, self.rng)
+        starts = np.zeros(len(features) + 1, np.uintp)
+        starts[1:] = self.sizes[features].cumsum()
+        sample = Sample(self.bins, self.packed, rows, features, self.categorical[features], starts)
         rules = Rules(
-            max(model.l2, 1e-6) / unit,
-            max(model.min_curvature, 1e-6) / unit,
-            model.level_cost / unit,
-            max(model.level_smoothing, 1e-6) / unit,
+            depth=int(settings.depth),
+            l2=max(settings.l2, _LEAST) / unit,
+            min_hessian=max(settings.min_hessian, _LEAST) / unit,
+            level_cost=settings.level_cost / unit,
+            level_smoothing=max(settings.level_smoothing, _LEAST) / unit,
             # Some trees may cut only in a few places: steps in ever other places sum to a curve.
-            cuts=int(4 * 32**fineness),
+            cuts=int(_FEWEST_CUTS * (_MOST_CUTS / _FEWEST_CUTS) ** fineness),
             offset=int(offset * 2**30),
         )
-        features = self._draw_features(model.column_share * (0.4 + 1.2 * columns))
-        grown = grow_tree(
-            self.bins,
-            rows,
-            self.packed,
-            features,
-            self.sizes,
-            self.categorical,
-            rules,
-            model.depth,
-            float(model.learning_rate),
-            self.width,
-            self.gains,
-        )
-        self.trees.append(Tree(*grown))
-        add_tree(self.bins, *grown, self.width, self.scores)
-
-    def held_losses(self) -> np.ndarray:
-        held = slice(self.count, None)
-        losses = self.loss.value_and_gradient(self.scores.T[held], self.targets[held])[0]
-        return losses * self.weight[held]
-
-    def _draw_features(self, share: float) -> np.ndarray:
-        """Without replacement, favouring the features that have gained most so far."""
-        total = len(self.gains)
-        odds = np.sqrt(self.gains + (self.gains.sum() / total / 10 + 1e-9))
-        drawn = (self.rng.standard_exponential(total) / odds).argsort()
-        wanted = total if self.model.column_share >= 1 else max(round(share * total), 3)
-        return np.sort(drawn[:wanted]).astype(np.uintp)
+        grown = grow_tree(sample, rules, width_of(len(gradient)))
+        return grown._replace(gain=grown.gain * unit)

@@ -1,0 +1,175 @@
+"""Forests: the mean of many deep trees, each grown on other rows and with other chances.
+
+A random forest (Breiman 2001) gives each feature that a node tries its best cut. Extra trees
+(Geurts, Ernst and Wehenkel 2006) give each a random one, which is quicker and smoother.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from foldwise.cancellation import checkpoint, out_of_time
+from foldwise.dealing import Deck
+from foldwise.models.estimators import Classifier, Regressor
+from foldwise.models.losses import LOSSES, Loss
+from foldwise.models.model import Fit, Model, Rows, require
+from foldwise.models.thinning import thinned
+from foldwise.models.trees.binning import MAX_BINS, Binning
+from foldwise.models.trees.deep_trees import Examples, Limits, grow_deep_tree
+from foldwise.models.trees.ensemble import Ensemble
+from foldwise.models.trees.ranges import require_count, require_share
+from foldwise.models.trees.tree import Leaves, Questions, Tree, add_leaves, find_leaves, masks_of
+from foldwise.models.trees.votes import Votes
+
+_PERIODS = 10  # long enough that few out-of-bag rows have a neighbour in time in the bag
+_PRIOR_ROWS = 10.0  # draws a rare level's mean towards that of all rows
+_CALIBRATION_CELLS = 500_000  # rows times outputs: plenty for a few parameters
+
+
+@dataclass(eq=False, kw_only=True)
+class Forest(Model):
+    """`cuts` is "random" for extra trees, or "best" for a random forest.
+
+    A tree trains on `row_share` of the rows, and the others calibrate it. A node with at least
+    `min_split` rows tries about `column_share` of the features. `categorical` lists the columns
+    that hold level codes; NaN is a missing value.
+    """
+
+    trees: int = 100
+    cuts: str = "random"
+    column_share: float = 0.4
+    row_share: float = 0.8
+    min_split: int = 2
+    depth: int | None = None
+    categorical: Sequence[int] = ()
+    seed: int = 0
+
+    def check_settings(self) -> None:
+        for name in ("trees", "min_split"):
+            require_count(name, getattr(self, name))
+        if self.depth is not None:
+            require_count("depth", self.depth)
+        require(self.cuts in ("random", "best"), "cuts", "random or best", self.cuts)
+        for name in ("row_share", "column_share"):
+            require_share(name, getattr(self, name))
+
+    def train(self, rows: Rows, loss: Loss, watched: Rows | None = None) -> Fit:
+        if rows.weight is not None:
+            rows = rows.take(np.flatnonzero(rows.weight))
+        rng = np.random.default_rng(self.seed)
+        weight = np.ones(len(rows), np.float32) if rows.weight is None else rows.weight
+        prior = np.average(rows.targets.astype(float), axis=0, weights=weight)
+        binning = Binning.fit(rows.X, self.categorical)
+        bins = binning.apply(rows.X)
+        ranking = _rank_bins(bins, binning.categorical, rows.targets - prior, weight)
+        examples, questions = _examples(bins, ranking, rows.targets, weight), _questions(ranking)
+
+        trees: list[Tree] = []
+        gains, unit = np.zeros(bins.shape[1]), _units(rows.deck, rng)
+        out_of_bag_sums = np.zeros((len(prior), len(rows)), np.float32)
+        out_of_bag_trees = np.zeros(len(rows), np.float32)
+        while len(trees) < self.trees and not (trees and out_of_time()):
+            checkpoint()
+            in_bag = self._draw_bag(unit, rng)
+            trees.append(tree := self._grow(examples, np.flatnonzero(in_bag), gains, rng))
+            nodes = np.zeros(len(rows), np.uint32)
+            nodes[~in_bag] = find_leaves(bins[~in_bag], questions, tree.branches, 0)
+            add_leaves(tree.leaves, nodes, out_of_bag_sums)
+            out_of_bag_trees += ~in_bag
+
+        ensemble = Ensemble.of(binning, np.zeros(len(prior)), trees, questions, gains)
+        name = next(name for name, one in LOSSES.items() if type(one) is type(loss))
+        votes = Votes(ensemble.averaged(len(trees)), name, prior, 0.01, 1.0, np.zeros(len(prior)))
+        judged = np.flatnonzero(out_of_bag_trees)
+        judged = judged[thinned(len(judged), _CALIBRATION_CELLS // len(prior) + 1)]
+        if len(judged):
+            means = (out_of_bag_sums[:, judged] / out_of_bag_trees[judged]).T
+            votes = votes.calibrated(means, rows.take(judged))
+        return Fit(votes)
+
+    def _draw_bag(self, unit: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """A mask of the rows of `row_share` of the units."""
+        count = int(unit.max()) + 1
+        return (rng.permutation(count) < max(round(self.row_share * count), 1))[unit]
+
+    def _grow(
+        self, examples: Examples, rows: np.ndarray, gains: np.ndarray, rng: np.random.Generator
+    ) -> Tree:
+        limits = Limits(int(self.depth or len(rows)), int(self.min_split), float(self.column_share))
+        chances, fractions = rng.random((2, 2 * len(rows) + len(gains)), np.float32)
+        branches, leaves = grow_deep_tree(
+            examples,
+            rows.astype(np.uint32),
+            limits,
+            chances,
+            fractions if self.cuts == "random" else None,
+            gains,
+        )
+        # Copies, as these are views of room for the largest tree that there could be.
+        branches = branches._replace(question=branches.question.copy(), child=branches.child.copy())
+        return Tree(branches, Leaves(*(array.copy() for array in leaves)))
+
+
+@dataclass(eq=False, kw_only=True)
+class RandomForest(Classifier, Forest):
+    """A forest for classes, with scikit-learn's conventions."""
+
+    allows_missing = True
+
+
+@dataclass(eq=False, kw_only=True)
+class RandomForestRegressor(Regressor, Forest):
+    """A forest for amounts, with scikit-learn's conventions."""
+
+    allows_missing = True
+
+
+def _units(deck: Deck, rng: np.random.Generator) -> np.ndarray:
+    """What each row goes in or out of a bag with: its period, its group, or only itself."""
+    together = deck.groups if deck.moments is None else deck.deal(_PERIODS, rng)
+    if together is None or together.min() == together.max():
+        return np.arange(len(deck))
+    return np.unique(together, return_inverse=True)[1]
+
+
+def _rank_bins(
+    bins: np.ndarray, categorical: np.ndarray, centred: np.ndarray, weight: np.ndarray
+) -> np.ndarray:
+    """Each bin's rank, (features, MAX_BINS). A number's bins are in order, with missing lowest.
+
+    Levels are ordered once, by their mean target along the direction in which they differ most,
+    and then cut like numbers (Wright and König 2019).
+    """
+    ranking = np.tile(np.arange(MAX_BINS, dtype=np.uint8), (len(categorical), 1))
+    for feature in np.flatnonzero(categorical):
+        level = bins[:, feature]
+        members = sparse.csc_array((weight, level, np.arange(len(level) + 1)))
+        sizes = members.sum(axis=1)[:, None]
+        means = members @ centred / (sizes + _PRIOR_ROWS)
+        direction = np.linalg.svd(means * np.sqrt(sizes), full_matrices=False).Vh[0]
+        ranking[feature, : len(means)] = (means @ direction).argsort(kind="stable").argsort()
+    return ranking
+
+
+def _examples(
+    bins: np.ndarray, ranking: np.ndarray, targets: np.ndarray, weight: np.ndarray
+) -> Examples:
+    entries = sparse.csr_array(targets, dtype=np.float32)
+    return Examples(
+        ranks=ranking[np.arange(len(ranking)), bins],
+        weight=weight.astype(np.float32),
+        starts=entries.indptr.astype(np.uint32),
+        outputs=entries.indices.astype(np.uint32),
+        targets=entries.data,
+        output_count=targets.shape[1],
+    )
+
+
+def _questions(ranking: np.ndarray) -> Questions:
+    """Every cut of every feature, numbered as `grow_deep_tree` numbers them."""
+    cuts = np.arange(MAX_BINS, dtype=np.uint8)[:, None]
+    masks = np.concatenate([masks_of(ranks > cuts) for ranks in ranking])
+    feature = np.arange(len(ranking), dtype=np.uint32).repeat(MAX_BINS)
+    return Questions(np.pad(feature, (1, 0)), np.pad(masks, ((1, 0), (0, 0))))

@@ -1,0 +1,83 @@
+"""From the mean of a forest's leaves to calibrated scores on a loss's link scale.
+
+A forest's shares are too timid where the classes are well apart, too bold where they are not, and
+often exactly 0. So they are drawn a little towards the prior, and then rescaled (Platt scaling):
+
+    scores = slope * link((1 - smoothing) * mean + smoothing * prior) + intercept
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from foldwise.models.losses import LOSSES
+from foldwise.models.matrices import Matrix
+from foldwise.models.model import Rows
+from foldwise.models.solvers.lbfgs import minimise
+from foldwise.models.trees.ensemble import Ensemble
+
+_SMOOTHINGS = (0.3, 0.1, 0.03, 0.01, 0.003)
+# In rows' worth. They keep a perfect split from certainty, and a rare class from its few rows.
+_SLOPE_PENALTY, _SHIFT_PENALTY = 1.0, 10.0
+_TOLERANCE = 1e-6  # about what single precision can tell apart
+
+
+@dataclass(frozen=True)
+class Votes:
+    """`loss` is a name in LOSSES. `prior` and `intercept` are (outputs,)."""
+
+    trees: Ensemble
+    loss: str
+    prior: np.ndarray
+    smoothing: float
+    slope: float
+    intercept: np.ndarray
+
+    def __post_init__(self) -> None:
+        shapes = {one.shape for one in (self.trees.base, self.prior, self.intercept)}
+        if len(shapes) > 1 or self.loss not in LOSSES:
+            raise ValueError("the forest's calibration does not fit its trees")
+
+    @property
+    def gains(self) -> np.ndarray:
+        return self.trees.gains
+
+    def scores(self, X: Matrix) -> np.ndarray:
+        return self._linked(self.trees.scores(X)) * self.slope + self.intercept
+
+    def calibrated(self, means: np.ndarray, rows: Rows) -> Self:
+        """Fitted to `rows`, whose `means` come from trees that did not train on them."""
+        best, least = self, np.inf
+        for smoothing in (0.0,) if LOSSES[self.loss].fits_amounts else _SMOOTHINGS:
+            trial, value = replace(best, smoothing=smoothing)._rescaled(means, rows)
+            if value > least:
+                break
+            best, least = trial, value
+        return best
+
+    def _linked(self, means: np.ndarray) -> np.ndarray:
+        return LOSSES[self.loss].link(means + self.smoothing * (self.prior - means))
+
+    def _rescaled(self, means: np.ndarray, rows: Rows) -> tuple[Self, float]:
+        """With the best slope and intercept, and the loss that they reach."""
+        loss, shares = LOSSES[self.loss], rows.shares()
+        centre = loss.link(self.prior)
+        centred = np.asfortranarray(self._linked(means) - centre, np.float32)
+        targets = np.asfortranarray(rows.targets)
+        # The parameters are the slope and then each output's shift.
+        usual = np.append(1.0, np.zeros(len(centre)))
+        penalty = np.append(_SLOPE_PENALTY, np.full(len(centre), _SHIFT_PENALTY)) / len(rows)
+
+        def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
+            scores = centred * np.float32(point[0]) + (centre + point[1:]).astype(np.float32)
+            losses, by_score = loss.value_and_gradient(scores, targets)
+            gradient = np.append(shares @ (by_score * centred).sum(axis=1), shares @ by_score)
+            value = shares @ losses + penalty @ (point - usual) ** 2 / 2
+            return float(value), gradient + penalty * (point - usual)
+
+        found, _ = minimise(objective, usual, tolerance=_TOLERANCE)
+        slope, shift = float(found[0]), found[1:]
+        return replace(self, slope=slope, intercept=centre * (1 - slope) + shift), objective(found)[
+            0
+        ]
