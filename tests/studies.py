@@ -4,10 +4,11 @@ import numpy as np
 
 from foldwise.columns.table import Columns, Table
 from foldwise.options import Settings
-from foldwise.tasks.metrics import METRICS
-from foldwise.training.crossval import Study, cross_validate
-from foldwise.training.folds import make_splits
-from foldwise.training.recipes import line_up
+from foldwise.tasks.metrics import find_metric
+from foldwise.training.crossval import cross_validate
+from foldwise.training.folds import make_deck, make_splits
+from foldwise.training.line_up import line_up
+from foldwise.training.study import Study
 
 
 def table_of(numbers, categories=None):
@@ -19,10 +20,23 @@ def table_of(numbers, categories=None):
     return Table(values, codes, Columns(list(numbers), list(categories), levels))
 
 
-def study_of(table, y, metric="accuracy", **options):
-    y, settings = np.asarray(y, np.intp), Settings(**options)
-    return Study(table, y, int(y.max()) + 1, make_splits(y, settings), METRICS[metric], settings)
+def study_of(table, y, metric="accuracy", key=None, weights=None, **options):
+    """`y` holds class indices or amounts, with a column a target if there are several.
+
+    `key` codes the column that the option `group`, `time` or `fold_column` names.
+    """
+    metric, settings = find_metric(metric), Settings(**options)
+    y = np.asarray(y, float if metric.wants == "amounts" else np.intp)
+    names = ["y"] if y.ndim == 1 else [f"y{index}" for index in range(y.shape[1])]
+    classes = [] if metric.wants == "amounts" else [str(index) for index in range(y.max() + 1)]
+    task = metric.task(names, classes, y)
+    deck = make_deck(task.strata(y), settings, key)
+    return Study(table, y, task, metric, deck, make_splits(deck, settings, key), settings, weights)
 
 
 def fitted(study):
-    return cross_validate(study, line_up(study.table, study.settings))
+    return cross_validate(study, line_up(study))
+
+
+def oofs_of(models):
+    return {model.name: model.oof for model in models}

@@ -1,19 +1,104 @@
 """Reading the predictions of past runs, or of a notebook, so that they can be blended."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
+
+from foldwise.contest.load import Contest
+from foldwise.errors import InputError
+from foldwise.options import CONTEST_SETTINGS
+from foldwise.own_code import names_code
+from foldwise.runs.history import RECORD, History, read_record
+from foldwise.runs.prediction_files import PredictionFile
+from foldwise.training.candidates import BLEND, STACK
+from foldwise.training.folds import Split
+
+ByModel = dict[str, np.ndarray]
+_FILES = ("train", "test", "labels", "sample")
 
 
-@dataclass(frozen=True)
-class PastRun:
-    """`rows` are the training rows that it scored, in the contest's order, and `fold` their folds;
-    None if it does not say. `oof` and `test` hold each of its models' predictions.
-    """
+def shared_options(folders: list[Path]) -> dict[str, Any]:
+    """How the runs read and scored the contest, where their records agree. No code is named."""
+    records = [
+        read_record(one / RECORD) if (one / RECORD).exists() else History(one).origin(one / "oof.csv")
+        for one in folders
+    ]
+    known = [record.settings | {"metric": record.metric} for record in records if record]
+    return {
+        name: value
+        for name, value in (known[0] if known else {}).items()
+        if name in CONTEST_SETTINGS
+        and name not in _FILES
+        and not names_code(value)
+        and all(other.get(name) == value for other in known)
+    }
 
-    folder: Path
-    rows: np.ndarray
-    fold: np.ndarray | None
-    oof: dict[str, np.ndarray]
-    test: dict[str, np.ndarray]
+
+def read(
+    folders: list[Path], contest: Contest, note: Callable[[str], None]
+) -> tuple[list[Split], ByModel, ByModel]:
+    """The folds that the folders share, and each model's out-of-fold and test predictions."""
+    if contest.test_ids is None:
+        raise InputError("The contest has no test rows, so there is nothing to blend for.")
+    if not folders or len({folder.resolve() for folder in folders}) < len(folders):
+        raise InputError("Name each folder to blend once.")
+    oofs = [PredictionFile(folder / "oof.csv", contest) for folder in folders]
+    scored = np.flatnonzero(~contest.is_extra)
+    oofs[0].require_within(contest.train_ids[scored], "the contest's training rows")
+    rows = scored[pd.Index(contest.train_ids[scored]).isin(oofs[0].ids)]
+    for oof in oofs[1:]:
+        oof.require_within(contest.train_ids[rows], str(oofs[0].path))
+    fold = _shared_folds(oofs, contest.train_ids[rows], note)
+    if fold is None:
+        dealt = np.random.default_rng(contest.settings.seed).permutation(len(rows))
+        fold = dealt % min(contest.settings.folds, len(rows))
+    splits = [Split(rows[fold != index], rows[fold == index]) for index in np.unique(fold)]
+    rows = np.concatenate([split.validation for split in splits])
+
+    by_model: ByModel = {}
+    for_test: ByModel = {}
+    for folder, oof in zip(folders, oofs, strict=True):
+        own = oof.models(contest.train_ids[rows], contest.y[rows])
+        test = PredictionFile(folder / "predictions.csv", contest).models(contest.test_ids)
+        for name, (held, tested) in _paired(folder, own, test).items():
+            name = re.sub(r"[^\w.-]+", "_", f"{folder.resolve().name}.{name}".rstrip("."))
+            while name.lower() in (BLEND, STACK, *map(str.lower, by_model)):
+                name += "_"
+            by_model[name], for_test[name] = held, tested
+    return splits, by_model, for_test
+
+
+def _shared_folds(
+    oofs: list[PredictionFile], ids: np.ndarray, note: Callable[[str], None]
+) -> np.ndarray | None:
+    """With other folds, one model has trained on the rows by which another's weight is judged."""
+    shared, source = None, None
+    for oof in oofs:
+        if (fold := oof.folds(ids)) is None:
+            note(f"Warning: {oof.path} has no fold column, so its folds cannot be checked.")
+        elif shared is None:
+            shared, source = fold, oof.path
+        elif (fold != shared).any():
+            raise InputError(
+                f"{oof.path} has other folds than {source}, so the blend's score would flatter. "
+                "Make both with the same --seed and --folds, or from one fold column."
+            )
+    return shared
+
+
+def _paired(folder: Path, oof: ByModel, test: ByModel) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """A run's own blend is left out where its models are there to be blended afresh."""
+    if len(oof) == len(test) == 1:  # a notebook may call them "oof" and "prediction"
+        test = dict(zip(oof, test.values(), strict=True))
+    names = [name for name in oof if name in test]
+    if not names:
+        raise InputError(
+            f"{folder}: oof.csv and predictions.csv share no column of predictions. "
+            "Give each model's the same name in both."
+        )
+    names = [name for name in names if name not in (BLEND, STACK)] or names
+    return {name: (oof[name], test[name]) for name in names}
