@@ -1,7 +1,7 @@
 """One column's cells as text, numbers or dates. The work is done once for each distinct value."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +23,7 @@ class Column:
     where: Callable[[int], str]
     decimal: str | None = "."
     unclear_marks: str = ""
+    is_typed: bool = False  # whether the cells came with their types, as from a DataFrame
     memo: dict[Any, Any] = field(default_factory=dict, init=False)  # of costly derived values
 
     def __len__(self) -> int:
@@ -45,7 +46,7 @@ class Column:
             rows, cells = pd.factorize(self.cells)
         except TypeError:
             rows, cells = pd.factorize(self.cells.map(str, na_action="ignore"))
-        spelt = [_spell(cell) for cell in cells.astype(object)] + [""] * int((rows < 0).any())
+        spelt = [spell(cell) for cell in cells.astype(object)] + [""] * int((rows < 0).any())
         merged, values = pd.factorize(np.array(spelt, object))
         return values, merged.astype(np.min_scalar_type(len(values)))[rows]
 
@@ -86,9 +87,7 @@ class Column:
     def take(self, rows: np.ndarray) -> "Column":
         """The cells at `rows`, and a blank where that is -1."""
         cells = self.cells.reset_index(drop=True).reindex(rows)
-        return Column(
-            self.name, cells, lambda row: self.where(rows[row]), self.decimal, self.unclear_marks
-        )
+        return replace(self, cells=cells, where=lambda row: self.where(rows[row]))
 
     def refuse(self, wrong: np.ndarray, cause: str) -> None:
         """Stop at the first row that holds one of the `wrong` values."""
@@ -97,7 +96,7 @@ class Column:
             raise InputError(f"{self.where(row)}: {self.values[self.rows[row]][:60]!r} {cause}.")
 
 
-def _spell(cell: Any) -> str:
+def spell(cell: Any) -> str:
     if isinstance(cell, str):
         return cell.strip()
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**63:

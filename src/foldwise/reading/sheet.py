@@ -115,7 +115,7 @@ class Sheet:
             file = self.file
             where = partial(_where, file, self.frame.index, place=place)
             self._columns[place] = Column(
-                self.names[place], self.frame[place], where, file.decimal, file.unclear_marks
+                self.names[place], self.frame[place], where, file.decimal, file.unclear_marks, file.is_typed
             )
         return self._columns[place]
 
@@ -147,7 +147,7 @@ class Sheet:
         for place in self.frame:
             if not empty.any():
                 break
-            cells = self.frame[place].to_numpy()[empty]
+            cells = self.frame[place][empty].to_numpy()
             is_text = cells.dtype == object
             empty[empty] = [not str(cell).strip() for cell in cells] if is_text else pd.isna(cells)
         return empty

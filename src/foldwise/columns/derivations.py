@@ -1,0 +1,125 @@
+"""How each table column is made from a file's columns, and making it."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from foldwise.columns.indicators import group_codes
+from foldwise.columns.levels import code_names, find_levels, look_up, look_up_codes
+from foldwise.columns.steps import DATE_STEPS, number_step, text_step
+from foldwise.columns.table import UNSEEN, Columns, Table
+from foldwise.columns.words import CONTAINS, HAS, has_word
+from foldwise.reading.column import Column
+from foldwise.reading.notation import Notation, read_numbers, with_day_order, with_scale
+from foldwise.reading.spelling import text_key
+
+
+@dataclass(frozen=True)
+class Derivation(Notation):
+    """One table column: a `step` applied to the file's column at `places[0]`.
+
+    The step "indicators" has one place for each level. Places index `Blueprint.names`.
+    """
+
+    step: str
+    places: list[int]
+
+    @property
+    def needs_text(self) -> bool:
+        """Whether pandas would lose something by making numbers of the cells."""
+        return self.step not in ("number", "indicators") or self.decimal == ","
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """A table's `columns`, and how each is made from the columns called `names`."""
+
+    columns: Columns
+    numbers: list[Derivation]
+    categories: list[Derivation]
+    names: list[str]
+
+    @property
+    def derivations(self) -> dict[str, Derivation]:
+        names = self.columns.numbers + self.columns.categories
+        return dict(zip(names, self.numbers + self.categories, strict=False))
+
+    @property
+    def places(self) -> set[int]:
+        return {place for made in self.numbers + self.categories for place in made.places}
+
+    def source_of(self, name: str) -> str:
+        """What --drop calls the column behind the table column `name`."""
+        made = self.derivations.get(name)
+        if made is None or made.step == "indicators":
+            return name
+        return self.names[made.places[0]] or name
+
+    def is_time(self, name: str) -> bool:
+        """Whether the table column is a date, in days since 1970."""
+        return name in self.derivations and self.derivations[name].step == "time"
+
+    def without(self, unwanted: Collection[str]) -> Self:
+        numbers = [at for at, name in enumerate(self.columns.numbers) if name not in unwanted]
+        kept = [at for at, name in enumerate(self.columns.categories) if name not in unwanted]
+        columns = Columns(
+            [self.columns.numbers[at] for at in numbers],
+            [self.columns.categories[at] for at in kept],
+            [self.columns.levels[at] for at in kept],
+        )
+        return replace(
+            self,
+            columns=columns,
+            numbers=[self.numbers[at] for at in numbers],
+            categories=[self.categories[at] for at in kept],
+        )
+
+    def adapted_to(self, columns: Mapping[int, Column]) -> Self:
+        """With what training left open settled by one file's rows, for its later chunks too."""
+        adapters: dict[str, Callable[[Derivation, Column], Derivation]]
+        adapters = {"number": with_scale, **dict.fromkeys(DATE_STEPS, with_day_order)}
+        numbers = [
+            adapters[made.step](made, columns[made.places[0]]) if made.step in adapters else made
+            for made in self.numbers
+        ]
+        return replace(self, numbers=numbers)
+
+    def with_levels_of(self, columns: Mapping[int, Column]) -> Self:
+        """With the levels that only these further training rows have."""
+        widened = []
+        for made, levels in zip(self.categories, self.columns.levels, strict=True):
+            column = columns[made.places[0]]
+            if made.step != "indicators" and (new := _codes(made, column, levels) == UNSEEN).any():
+                values = code_names(column) if made.step == "code" else text_step(made.step, column)
+                levels = sorted(levels + find_levels(values[new], column.counts[new]), key=text_key)
+            widened.append(levels)
+        return replace(self, columns=replace(self.columns, levels=widened))
+
+    def table(self, columns: Mapping[int, Column], rows: int) -> Table:
+        """`columns` are any file's, keyed by their place in `names`."""
+        numbers = np.empty((rows, len(self.numbers)), order="F")
+        for out, made in zip(numbers.T, self.adapted_to(columns).numbers, strict=True):
+            column = columns[made.places[0]]
+            if made.step == "number":
+                out[:] = read_numbers(column, made)
+            else:
+                out[:] = number_step(made.step, column, made)[column.rows]
+        codes = np.empty((rows, len(self.categories)), np.int32, "F")
+        for out, made, levels in zip(codes.T, self.categories, self.columns.levels, strict=True):
+            column = columns[made.places[0]]
+            if made.step == "indicators":
+                out[:] = group_codes([columns[place] for place in made.places])
+            else:
+                out[:] = _codes(made, column, levels).take(column.rows)
+        return Table(numbers, codes, self.columns)
+
+
+def _codes(made: Derivation, column: Column, levels: list[str]) -> np.ndarray:
+    """The level of each of the column's distinct values."""
+    if made.step == "code":
+        return look_up_codes(column, levels)
+    if made.step.startswith((HAS, CONTAINS)):
+        return has_word(made.step, column)  # the levels are "no" and "yes"
+    return look_up(text_step(made.step, column), levels)
