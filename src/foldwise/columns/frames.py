@@ -43,9 +43,15 @@ def _as_pandas_reads(columns: list[Column]) -> list[pd.Series]:
     for column, blank in zip(columns, blanks, strict=True):
         if are_numbers:
             values = to_numbers(column.values, column.decimal)
-            values = values.astype(int) if all(v.lstrip("-").isdigit() for v in column.values) else values
+            values = (
+                values.astype(int)
+                if all(v.lstrip("-").isdigit() for v in column.values)
+                else values
+            )
         else:
-            values = np.array([v.lower() == "true" if are_truths else v for v in column.values], object)
+            values = np.array(
+                [v.lower() == "true" if are_truths else v for v in column.values], object
+            )
             values[blank] = np.nan
         series.append(pd.Series(values[column.rows]).infer_objects())
     return series

@@ -55,7 +55,10 @@ def describe_columns(
         "Numbers": blueprint.columns.numbers,
         "Categories": blueprint.columns.categories,
         "Integers read as both codes and amounts; --categorical or --numeric chooses": [
-            name for name in made if made[name].step == "code" if made[name].places[0] not in declared
+            name
+            for name in made
+            if made[name].step == "code"
+            if made[name].places[0] not in declared
         ],
         "Categories recovered from 0/1 columns": [
             name for name in made if made[name].step == "indicators"
@@ -63,7 +66,9 @@ def describe_columns(
         "Left out as constant or never repeating": [c.name for c in unused if not c.is_nested],
         "Left out as lists or records": [column.name for column in unused if column.is_nested],
     }
-    notes = [f"{title} ({len(found):,}): {listed(found)}" for title, found in lists.items() if found]
+    notes = [
+        f"{title} ({len(found):,}): {listed(found)}" for title, found in lists.items() if found
+    ]
     notes += [
         f"Read as blanks in {name!r}: {listed(made[name].blank_words)}"
         for name in made

@@ -92,7 +92,9 @@ def _holds_numbers(column: Column) -> bool:
     if len(word_counts) <= 3 and word_counts.min() > 1 and is_number.sum() >= 10:
         return True  # such as "Not available", but not the "3+" of 0, 1, 2, 3+
     few_words = word_counts.sum() == 1 or (len(word_counts) <= 3 and is_number.sum() > 30)
-    is_measured = column.share(np.nan_to_num(column.value_numbers, posinf=0, neginf=0) % 1 > 0) > 0.5
+    is_measured = (
+        column.share(np.nan_to_num(column.value_numbers, posinf=0, neginf=0) % 1 > 0) > 0.5
+    )
     return bool(share > 0.99 or (share > 0.7 and (few_words or is_measured)))
 
 

@@ -70,7 +70,9 @@ def _occurrences(column: Column) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         split = pc.split_pattern_regex(text, r"[^\pL\pM\pN]+")
         coded = split.flatten().dictionary_encode()
         words, size = np.array(coded.dictionary, object), len(column.values)
-        pairs = np.asarray(coded.indices, np.int64) * size + np.asarray(pc.list_parent_indices(split))
+        pairs = np.asarray(coded.indices, np.int64) * size + np.asarray(
+            pc.list_parent_indices(split)
+        )
         word, cell = np.divmod(pd.unique(pairs), size)
         filled = (words != "")[word]
         column.memo["occurrences"] = words, word[filled], cell[filled]

@@ -1,1 +1,1 @@
-"""Files to typed tables, labels, ids, and the shape that an entry must have."""
+"""Which of a contest's files and columns plays which role, and what its entry looks like."""

@@ -1,146 +1,143 @@
-"""Reading a test file by a schema, whole or a bounded number of rows at a time."""
+"""Reading test rows by a schema: in a run all at once, and in `predict` a chunk at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
+from foldwise.columns.drift import Drift
 from foldwise.columns.table import Table
-from foldwise.contest.column import Column
-from foldwise.contest.encode import encode, match_columns
-from foldwise.contest.ids import counted_ids, id_places, read_ids
+from foldwise.contest.entry_ids import built_ids
+from foldwise.contest.ids import counted_ids, read_ids
+from foldwise.contest.joins import SideTable, joined_columns, open_side_tables
 from foldwise.contest.schema import Schema
-from foldwise.contest.sheet import Reader, Sheet, is_text, listed, stack_sparse
-from foldwise.contest.text import open_table
-from foldwise.contest.threads import started
 from foldwise.errors import InputError
-
-Chunk = tuple[pa.Array, Table]
+from foldwise.reading.column import Column
+from foldwise.reading.formats import open_table
+from foldwise.reading.matching import match_columns
+from foldwise.reading.sheet import Sheet, TableFile, stacked
+from foldwise.reading.spelling import listed
 
 
 def read_test_chunks(
-    source: Path | pd.DataFrame, schema: Schema, rows: int, encoding: str | None = None
-) -> Iterator[Chunk]:
-    """Yield (ids, table) for each `rows` rows. Only the last chunk may be shorter."""
-    reader = open_table(source, encoding or schema.encoding, schema.header, schema.decimal)
-    waiting: list[Chunk] = []
-    for block in _blocks(reader, schema):
-        waiting.append(block)
-        if sum(len(ids) for ids, _ in waiting) >= rows:
-            ids, table = _join(waiting)
-            whole = len(ids) - len(ids) % rows
-            for start in range(0, whole, rows):
-                yield ids[start : start + rows], table.take(slice(start, start + rows))
-            waiting = [(ids[whole:], table.take(slice(whole, None)))]
-    if any(len(ids) for ids, _ in waiting):
-        yield _join(waiting)
+    source: Path | pd.DataFrame,
+    schema: Schema,
+    chunk_rows: int,
+    encoding: str | None = None,
+    side: Sequence[str | Path] = (),
+    warn: Callable[[str], object] = lambda warning: None,
+) -> Iterator[tuple[np.ndarray, Table]]:
+    """Yield (ids, table) for each `chunk_rows` rows. Only the last chunk may be shorter.
 
-
-def start_test(reader: Reader, bare: Schema, train: Sheet) -> Callable[[Schema], Chunk]:
-    """Parse the whole file while the schema is inferred. Call the result with that schema."""
-    words = {int(field.name) for field in train.table.schema if is_text(field.type)}
-    words -= set(id_places(train.reader))  # those are text whatever they hold
-
-    def parse() -> Sheet:
-        matched = match_columns(bare.names, bare.target, bare.header, reader)
-        places = {*map(matched.get, words), _id_place(reader, bare, matched)}
-        return reader.read({place for place in places if place is not None})
-
-    parsed = started(parse)
-
-    def finish(schema: Schema) -> Chunk:
-        matched, id_place, text = _places(reader, schema)
-        sheet = parsed()
-        if not all(is_text(sheet.cells(place).type) for place in text):  # numbers that are codes
-            sheet = reader.read(text)
-        table = _table(sheet, schema, matched)
-        _check_rows(reader, schema, id_place, len(sheet))
-        return _ids(sheet, schema, id_place), table
-
-    return finish
-
-
-def read_test_ids(reader: Reader, schema: Schema) -> pa.Array:
-    _, id_place, _ = _places(reader, schema)
-    sheet = reader.read([id_place or 0], only=[id_place or 0])
-    _check_rows(reader, schema, id_place, len(sheet))
-    return _ids(sheet, schema, id_place)
-
-
-def _blocks(reader: Reader, schema: Schema) -> Iterator[Chunk]:
-    """The file's rows in the blocks that its reader finds convenient."""
-    matched, id_place, text = _places(reader, schema)
+    Side tables that are not among `side` are looked for beside the test file. Warnings about the
+    data go to `warn` once every row is read.
+    """
+    encoding = encoding or schema.encoding
+    file = open_table(source, encoding, schema.header, schema.decimal, "the test DataFrame")
+    sides = open_side_tables(schema.joins, side, source, encoding, schema.decimal)
+    reader = RowReader(file, schema, sides)
+    drift = None if schema.expected is None else Drift(schema, schema.expected)
+    sheets = map(reader.kept_rows, file.chunks(reader.text_places, chunk_rows))
     rows = 0
-    for sheet in filter(len, reader.blocks(text)):
-        table = _table(sheet, schema, matched)
-        yield _ids(sheet, schema, id_place), table
+    for sheet in _in_chunks_of(chunk_rows, sheets):
+        columns = reader.columns(sheet)
+        schema = schema.adapted_to(columns)
+        table = table_of_rows(schema, sheet, columns)
+        if drift is not None:
+            drift.add(table)
+        yield reader.ids(sheet, rows), table
         rows += len(sheet)
-    _check_rows(reader, schema, id_place, rows)
+    reader.check_count(rows)
+    for warning in [] if drift is None else drift.warnings():
+        warn(warning)
 
 
-def _places(reader: Reader, schema: Schema) -> tuple[dict[int, int], int | None, set[int]]:
-    """Where the file has each column that the model needs, its ids, and what must stay text."""
-    matched = match_columns(schema.names, schema.target, schema.header, reader)
-    recipes = schema.numbers + schema.categories
-    needed = {place for recipe in recipes for place in recipe.places}
-    if missing := [schema.names[place] for place in sorted(needed - set(matched))]:
+def _in_chunks_of(rows: int, sheets: Iterator[Sheet]) -> Iterator[Sheet]:
+    waiting: list[Sheet] = []
+    for sheet in filter(len, sheets):
+        waiting.append(sheet)
+        while sum(map(len, waiting)) >= rows:
+            whole = stacked(waiting)
+            yield whole.take(slice(rows))
+            waiting = [whole.take(slice(rows, None))] if len(whole) > rows else []
+    if waiting:
+        yield stacked(waiting)
+
+
+class RowReader:
+    """Where a test file has its ids, and each column that the model needs."""
+
+    def __init__(self, file: TableFile, schema: Schema, sides: Sequence[SideTable] = ()) -> None:
+        self._file, self._schema, self._sides = file, schema, sides
+        names = schema.own_names
+        self.matched = match_columns(names, file, schema.header, schema.targets)
+        self._id_place = self._find_id()
+        text = {place for join in schema.joins for place in join.key_places}
+        text |= set(schema.id_parts if self._id_place is None else ())
+        needed = sorted(place for place in schema.places | text if place < len(names))
+        if missing := [names[place] for place in needed if place not in self.matched]:
+            raise InputError(
+                f"{file.name}: lacks columns that the model needs: {listed(missing)}. Add them."
+            )
+        text |= {made.places[0] for made in schema.derivations.values() if made.needs_text}
+        self.text_places = {self.matched[place] for place in text if place < len(names)}
+        self.text_places |= set() if self._id_place is None else {self._id_place}
+
+    def kept_rows(self, sheet: Sheet) -> Sheet:
+        is_by_row = self._id_place is None and self._schema.keeps_empty_rows
+        return sheet if is_by_row else sheet.without_empty_rows()
+
+    def columns(self, sheet: Sheet) -> dict[int, Column]:
+        """Keyed by their places in the schema's names."""
+        own = {place: sheet.column(theirs) for place, theirs in self.matched.items()}
+        return own | joined_columns(self._sides, own, len(self._schema.own_names))
+
+    def ids(self, sheet: Sheet, rows_above: int = 0) -> np.ndarray:
+        schema = self._schema
+        if self._id_place is not None:
+            return read_ids(sheet, self._id_place)
+        if schema.id_parts:
+            return built_ids(
+                [sheet.column(self.matched[at]) for at in schema.id_parts], schema.id_gap
+            )
+        if schema.ids_from_index and sheet.row_names is not None:
+            return sheet.row_names
+        if not schema.sample_ids:
+            return counted_ids((schema.first_id or 0) + rows_above, len(sheet))
+        if rows_above + len(sheet) > len(schema.sample_ids):
+            self.check_count(rows_above + len(sheet))
+        return np.array(schema.sample_ids[rows_above : rows_above + len(sheet)], object)
+
+    def check_count(self, rows: int) -> None:
+        listed_ids = len(self._schema.sample_ids)
+        if self._id_place is None and listed_ids not in (0, rows):
+            raise InputError(
+                f"{self._file.name}: has no ids, and not the {listed_ids:,} rows that the sample "
+                f"has ids for. Add an id column called {self._schema.id_column!r}."
+            )
+
+    def _find_id(self) -> int | None:
+        name, schema = self._schema.id_column, self._schema
+        if name is None:
+            return None
+        if not schema.header and name in schema.names:
+            return self.matched.get(schema.names.index(name))
+        place = self._file.find(name)
+        if place is None and schema.first_id is None:
+            raise InputError(f"{self._file.name}: lacks the id column {name!r}. Add it.")
+        return place
+
+
+def table_of_rows(schema: Schema, sheet: Sheet, columns: dict[int, Column]) -> Table:
+    if (sheet.matrix is None) != (schema.first_index is None):
         raise InputError(
-            f"{reader.name}: lacks columns that the model needs: {listed(missing)}. Add them."
+            f"{sheet.file.name}: only one of it and the training file is LIBSVM text. "
+            "Save both in one format."
         )
-    id_place = _id_place(reader, schema, matched)
-    numeric = ("number", "indicators")
-    text = {matched[recipe.places[0]] for recipe in recipes if recipe.step not in numeric}
-    text |= set() if id_place is None else {id_place}
-    return {place: matched[place] for place in needed}, id_place, text
-
-
-def _table(sheet: Sheet, schema: Schema, matched: dict[int, int]) -> Table:
-    return encode(schema, sheet, {place: Column(sheet, own) for place, own in matched.items()})
-
-
-def _check_rows(reader: Reader, schema: Schema, id_place: int | None, rows: int) -> None:
-    if not rows:
-        raise reader.no_rows()
-    if id_place is None and rows < len(schema.sample_ids):
-        raise _other_rows(reader, schema)
-
-
-def _id_place(reader: Reader, schema: Schema, matched: dict[int, int]) -> int | None:
-    if schema.id_column is None:
-        return None
-    if not schema.header and schema.id_column in schema.names:
-        return matched.get(schema.names.index(schema.id_column))
-    place = reader.find(schema.id_column)
-    if place is None and schema.first_id is None:
-        raise InputError(f"{reader.name}: lacks the id column {schema.id_column!r}. Add it.")
-    return place
-
-
-def _ids(sheet: Sheet, schema: Schema, place: int | None) -> pa.Array:
-    if place is not None:
-        return read_ids(sheet, place)
-    if not schema.sample_ids:
-        return counted_ids((schema.first_id or 0) + sheet.first, len(sheet))
-    ids = schema.sample_ids[sheet.first : sheet.first + len(sheet)]
-    if len(ids) < len(sheet):
-        raise _other_rows(sheet.reader, schema)
-    return pa.array(ids, pa.string())
-
-
-def _other_rows(reader: Reader, schema: Schema) -> InputError:
-    return InputError(
-        f"{reader.name}: has no ids, and not the {len(schema.sample_ids):,} rows that the sample "
-        f"has ids for. Add an id column called {schema.id_column!r}."
-    )
-
-
-def _join(chunks: list[Chunk]) -> Chunk:
-    if len(chunks) == 1:
-        return chunks[0]
-    tables = [table for _, table in chunks]
-    parts = [table.numbers for table in tables]
-    numbers = np.concatenate(parts) if isinstance(parts[0], np.ndarray) else stack_sparse(parts)
-    codes = np.concatenate([table.codes for table in tables])
-    return pa.concat_arrays([ids for ids, _ in chunks]), Table(numbers, codes, tables[0].columns)
+    if sheet.matrix is None or schema.first_index is None:
+        return schema.table(columns, len(sheet))
+    width = len(schema.columns.numbers)
+    matrix = sheet.matrix[:, schema.first_index : schema.first_index + width]
+    matrix.resize(len(sheet), width)
+    return Table(matrix, np.empty((len(sheet), 0), np.int32), schema.columns)

@@ -12,9 +12,9 @@ from typing import Any
 import pandas as pd
 
 from foldwise.contest.discover import ROLES, contest_files
-from foldwise.contest.sources import open_bytes
 from foldwise.errors import InputError
 from foldwise.options import Option, Settings
+from foldwise.reading.sources import open_bytes
 
 CONFIG_NAME = "contest.toml"
 _OPTIONS: dict[str, Option] = {field.name: field.metadata["option"] for field in fields(Settings)}

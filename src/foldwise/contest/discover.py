@@ -8,29 +8,39 @@ from pathlib import Path
 
 import pandas as pd
 
-from foldwise.contest.sheet import listed
-from foldwise.contest.sources import PACKED, File, files_in
-from foldwise.contest.text import Source
 from foldwise.errors import InputError
 from foldwise.options import Settings
+from foldwise.reading.formats import Source
+from foldwise.reading.sources import PACKED, File, files_in, items_in, unpacked_name
+from foldwise.reading.spelling import listed
 
-ROLES = ("train", "test", "labels", "sample")
+ROLES = ("train", "test", "labels", "sample", "extra")
 _FORMATS = {"csv", "tsv", "txt", "parquet", "pq", "libsvm", "svm", "svmlight", "dat", "xlsx", "xls"}
 _TABLE_SUFFIXES = _FORMATS | {"", "data", "train", "test", "t", "tr"}
 _LABEL_WORDS = {"y", "label", "labels", "target", "targets"}
-_IGNORED_WORDS = {"solution", "solutions", "answer", "answers", "readme", "license", "makefile"}
-_IGNORED_WORDS |= {"names", "description", "descriptions", "dictionary", "requirements", "oof"}
+_ANSWER_WORDS = {"solution", "solutions", "answer", "answers", "oof"}
+_PROSE_WORDS = {"readme", "license", "makefile", "requirements", "names", "dictionary"}
+_PROSE_WORDS |= {"description", "descriptions"}
+_SAMPLE_WORDS = {"sample", "example", "template", "format", "benchmark", "baseline", "dummy"}
+_ENTRY_WORDS = {"entry", "sub", "subm", "output", "prediction", "predictions", "result"}
+_SUBFOLDERS = {"train", "training", "test", "testing", "data", "input", "inputs"}
 
 
 @dataclass(frozen=True)
 class Files:
-    """`twin` is the training set in its other form, raw or processed; only its header is read."""
+    """`twin` is the training set in its other form, raw or processed; only its header is read.
+
+    `others` are tables with no role, which may be side tables. `unused` ones are never opened.
+    """
 
     train: Source
     test: Source | None
     labels: Source | None
     sample: Source | None
+    extra: Source | None
     twin: File | None
+    others: list[File]
+    unused: list[File]
 
     def paths(self) -> dict[str, File]:
         """The files, but not the DataFrames, by role."""
@@ -46,19 +56,29 @@ def contest_files(source: Path | pd.DataFrame) -> list[File] | None:
         raise InputError(f"{source}: no such file or folder. Check the path.")
     if not source.is_dir() and source.suffix.lower() != ".zip":
         return None
-    files = files_in(source)
+    files = _files_near(source)
     zips = [file for file in files if file.suffix.lower() == ".zip"]
     if len(zips) == 1 and not any(_role(file) for file in files if file not in zips):
-        inside = files_in(zips[0])  # a download that was never unpacked
+        inside = _files_near(zips[0])  # a download that was never unpacked
         return [file for file in files if file not in zips] + inside
     return files
+
+
+def _files_near(folder: File) -> list[File]:
+    """The folder's files, and those of a subfolder such as test/ that have a role left open."""
+    items = items_in(folder)
+    files = [item for item in items if item.is_file()]
+    filled = {None, "other", *map(_role, files)}
+    subfolders = [item for item in items if item.is_dir() and item.name.lower() in _SUBFOLDERS]
+    below = [file for subfolder in subfolders for file in files_in(subfolder)]
+    return files + [file for file in below if _role(file) not in filled]
 
 
 def find_files(
     source: Path | pd.DataFrame, settings: Settings, frames: Mapping[str, pd.DataFrame]
 ) -> Files:
     if unknown := set(frames) - set(ROLES[1:]):
-        raise InputError(f"Unknown tables {listed(unknown)}. Give test, labels or sample.")
+        raise InputError(f"Unknown tables {listed(unknown)}. Give {listed(ROLES[1:])}.")
     files = contest_files(source)
     chosen: dict[str, Source | None] = dict(frames)
     for role in ROLES:
@@ -70,12 +90,32 @@ def find_files(
         _discover(str(source), files, settings.form, chosen)
     train = chosen["train"]
     assert train is not None
-    labels = chosen.get("labels")
+    labels, spare = chosen.get("labels"), _spare(files or [], chosen)
     if files is None:
         folders = {file.parent for file in (train, labels) if isinstance(file, Path)}
         files = [file for folder in sorted(folders) for file in folder.glob("*[Tt]rain*")]
     twin = None if isinstance(train, pd.DataFrame) else _twin(train, files)
-    return Files(train, chosen.get("test"), labels, chosen.get("sample"), twin)
+    spare = [file for file in spare if file != twin]
+    others = [file for file in spare if _role(file) == "other"]
+    unused = [file for file in spare if file not in others]
+    test, sample, extra = (chosen.get(role) for role in ("test", "sample", "extra"))
+    return Files(train, test, labels, sample, extra, twin, others, unused)
+
+
+def _spare(files: list[File], chosen: Mapping[str, Source | None]) -> list[File]:
+    """The tables that have no role, not counting packed copies of others."""
+    taken = {_identity(file) for file in chosen.values() if isinstance(file, File)}
+    names = {file.name for file in files}
+    return [
+        file
+        for file in files
+        if _is_table(file) and _identity(file) not in taken
+        if not (file.suffix in PACKED and file.stem in names)
+    ]
+
+
+def _identity(file: File) -> str:
+    return str(file.resolve() if isinstance(file, Path) else file)
 
 
 def _named(name: str, source: Path | pd.DataFrame, files: list[File]) -> File:
@@ -90,10 +130,8 @@ def _named(name: str, source: Path | pd.DataFrame, files: list[File]) -> File:
 def _discover(
     folder: str, files: list[File], form: str | None, chosen: dict[str, Source | None]
 ) -> None:
-    taken = {str(file) for file in chosen.values() if not isinstance(file, pd.DataFrame)}
-    free = [file for file in files if str(file) not in taken]
     found: dict[str | None, list[File]] = defaultdict(list)
-    for file in free:
+    for file in _spare(files, chosen):
         found[_role(file)].append(file)
     if "train" not in chosen:
         not_prose = [file for file in found["other"] if file.suffix != ".txt"]
@@ -110,7 +148,7 @@ def _discover(
     in_form = [file for file in found["test"] if _is_processed(file) == processed]
     both_forms = any(_is_processed(file) != processed for file in found["train"])
     found["test"] = in_form if in_form or both_forms else found["test"]
-    samples = [file for file in found["sample"] if {"sample", "example"} & set(_words(file))]
+    samples = [file for file in found["sample"] if _SAMPLE_WORDS & set(_words(file))]
     found["sample"] = samples or found["sample"]
     for role in ROLES[1:]:
         if role not in chosen and found[role]:
@@ -118,9 +156,7 @@ def _discover(
 
 
 def _only(folder: str, role: str, files: list[File]) -> File:
-    """The one candidate, not counting packed copies, nor train_extra.csv beside train.csv."""
-    names = {file.name for file in files}
-    files = [file for file in files if not (file.suffix in PACKED and file.stem in names)]
+    """The one candidate, not counting train_extra.csv beside train.csv."""
     plain = [file for file in files if set(_words(file)) <= {role, *_FORMATS}]
     if len(plain) == 1 or len(files) == 1:
         return (plain or files)[0]
@@ -141,13 +177,10 @@ def _twin(train: File, files: list[File]) -> File | None:
     return min(twins, key=lambda file: file.name, default=None)
 
 
-def _unpacked_name(file: File) -> str:
-    return file.stem if file.suffix.lower() in PACKED else file.name
-
-
 def _words(file: File) -> list[str]:
-    name = re.sub(r"([a-z])([A-Z])", r"\1 \2", _unpacked_name(file)).lower()
+    name = re.sub(r"([a-z])([A-Z])", r"\1 \2", unpacked_name(file)).lower()
     name = re.sub(r"(train(?:ing)?|test(?:ing)?)(?=set|data)|^([xy])(?=train|test)", r"\1\2 ", name)
+    name = re.sub(r"^(sample|example)", r"\1 ", name)
     name = name.replace("训练", " train ").replace("测试", " test ").replace("提交", " submit ")
     return re.findall(r"[^\W\d_]+", re.sub(r"(train|test)ing\b", r"\1", name.replace("_", " ")))
 
@@ -156,17 +189,25 @@ def _is_processed(file: File) -> bool:
     return "x" in _words(file)
 
 
+def _is_table(file: File) -> bool:
+    suffix = Path(unpacked_name(file)).suffix.lower().removeprefix(".")
+    return suffix in _TABLE_SUFFIXES and not _PROSE_WORDS.intersection(_words(file))
+
+
 def _role(file: File) -> str | None:
     """A role, "other" for a table whose name says nothing, or None for a file never to open."""
-    suffix = Path(_unpacked_name(file)).suffix.lower().removeprefix(".")
-    words = set(_words(file))
-    if suffix not in _TABLE_SUFFIXES or words & _IGNORED_WORDS:
+    if not _is_table(file):
         return None
-    if words & {"submission", "submit", "samplesubmission"} or words - _FORMATS == {"sample"}:
+    words, suffix = set(_words(file)), Path(unpacked_name(file)).suffix.lower()
+    if words & _SAMPLE_WORDS and words & _ENTRY_WORDS:
+        return "sample"
+    if words & _ANSWER_WORDS:
+        return None
+    if words & {"submission", "submissions", "submit"} or words - _FORMATS == {"sample"}:
         return "sample"
     has_labels = bool(words & _LABEL_WORDS) and not words & {"no", "without", "with"}
-    if "test" in words or suffix == "t":
+    if "test" in words or suffix == ".t":
         return None if has_labels else "test"
     if has_labels:
         return "labels"
-    return "train" if "train" in words or suffix == "tr" else "other"
+    return "train" if "train" in words or suffix == ".tr" else "other"

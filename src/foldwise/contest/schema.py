@@ -1,40 +1,47 @@
-"""How a contest's columns become a table. Saved with a model, so that it reads new files alike."""
+"""How a contest's test files are read. It is saved with a model, so that new files read alike."""
 
 from dataclasses import dataclass, field
 
+from foldwise.columns.derivations import Blueprint, Derivation
+from foldwise.columns.drift import Expected
 from foldwise.columns.table import Columns
+from foldwise.contest.joins import Join, Summary
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """One table column: a `step` from steps.py applied to the file's column at `places[0]`.
+class Schema(Blueprint):
+    """`names` are the training file's columns, then those that `joins` add.
 
-    The step "indicators" has one place for each level. Places index `Schema.names`.
+    Every field that format 1 lacks has the default that gives format 1's behaviour.
     """
 
-    step: str
-    places: list[int]
-    day_first: bool | None = None
-
-
-@dataclass(frozen=True)
-class Schema:
-    columns: Columns
-    numbers: list[Recipe]
-    categories: list[Recipe]
-
     # The training file
-    names: list[str]
     target: int | None = None
+    further_targets: list[int] = field(default_factory=list)
     first_index: int | None = None  # LIBSVM only: whether indices count from 0 or 1
     encoding: str = "utf-8"
     header: bool = True
-    decimal: str | None = None
+    decimal: str | None = None  # as given by --decimal
+    joins: list[Join] = field(default_factory=list)
+    expected: Expected | None = None
 
-    # Test ids come from this column, else from the sample's list, else count up from `first_id`.
+    # Test ids come from the first of these that applies: a column, the columns at `id_parts` joined
+    # by `id_gap`, a pandas index, the sample's list, or a count from `first_id`.
     id_column: str | None = None
+    id_parts: list[int] = field(default_factory=list)
+    id_gap: str = ""
+    ids_from_index: bool = False
     sample_ids: list[str] = field(default_factory=list)
     first_id: int | None = 0  # None if the column is required
+    keeps_empty_rows: bool = False  # where only its place gives a row its id
+
+    @property
+    def own_names(self) -> list[str]:
+        return self.names[: len(self.names) - sum(len(join.summaries) for join in self.joins)]
+
+    @property
+    def targets(self) -> list[int]:
+        return [] if self.target is None else [self.target, *self.further_targets]
 
 
-SAVED_TYPES = (Schema, Recipe, Columns)
+SAVED_TYPES = (Schema, Derivation, Columns, Expected, Join, Summary)

@@ -14,13 +14,14 @@ from foldwise.reading.numerals import is_blank, to_numbers
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`where(row)` names a cell for a message. `decimal` is the file's mark, if it shows one, and
+    """`position(row)` names a row's line for a message. `decimal` is the file's mark, if it shows one, and
     `unclear_marks` are those with which 1.234 or 1,234 could otherwise mean two things there.
     """
 
     name: str
     cells: pd.Series
-    where: Callable[[int], str]
+    file_name: str
+    position: Callable[[int], str]
     decimal: str | None = "."
     unclear_marks: str = ""
     is_typed: bool = False  # whether the cells came with their types, as from a DataFrame
@@ -87,7 +88,11 @@ class Column:
     def take(self, rows: np.ndarray) -> "Column":
         """The cells at `rows`, and a blank where that is -1."""
         cells = self.cells.reset_index(drop=True).reindex(rows)
-        return replace(self, cells=cells, where=lambda row: self.where(rows[row]))
+        return replace(self, cells=cells, position=lambda row: self.position(rows[row]))
+
+    def where(self, row: int) -> str:
+        """'train.csv, line 7, column 'Age''. It reads the file again."""
+        return f"{self.file_name}, {self.position(row)}, column {self.name!r}"
 
     def refuse(self, wrong: np.ndarray, cause: str) -> None:
         """Stop at the first row that holds one of the `wrong` values."""

@@ -113,7 +113,7 @@ def read_labels(column: Column, shown: Collection[str] = (), as_written: bool = 
         raise _too_many(column)
     if len(order) == 1:
         raise InputError(
-            f"{column.where(0)}: every label is {column.values[0]!r}; two classes are needed. "
+            f"{column.file_name}, column {column.name!r}: every label is {column.values[0]!r}; two classes are needed. "
             f"{_REMEDY}"
         )
     commonest = {keys[at]: column.values[at] for at in np.argsort(column.counts, kind="stable")}
@@ -124,7 +124,7 @@ def read_labels(column: Column, shown: Collection[str] = (), as_written: bool = 
 
 def _too_many(column: Column) -> InputError:
     return InputError(
-        f"{column.where(0)}: the column is over the limit of {LIMITS['classes']:,} classes. "
+        f"{column.file_name}, column {column.name!r}: over the limit of {LIMITS['classes']:,} classes. "
         f"{_REMEDY} If it is an amount, pass a --metric such as rmse."
     )
 

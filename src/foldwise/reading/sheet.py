@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -112,10 +112,15 @@ class Sheet:
 
     def column(self, place: int) -> Column:
         if place not in self._columns:
-            file = self.file
-            where = partial(_where, file, self.frame.index, place=place)
+            file, index = self.file, self.frame.index
             self._columns[place] = Column(
-                self.names[place], self.frame[place], where, file.decimal, file.unclear_marks, file.is_typed
+                self.names[place],
+                self.frame[place],
+                file.name,
+                lambda row: file.position(int(index[row])),
+                file.decimal,
+                file.unclear_marks,
+                file.is_typed,
             )
         return self._columns[place]
 
@@ -124,8 +129,9 @@ class Sheet:
         return self.column(place).text
 
     def where(self, row: int, place: int | None = None) -> str:
-        """'train.csv, line 7, column 'Age'', for a message. It reads the file again."""
-        return _where(self.file, self.frame.index, row, place)
+        if place is None:
+            return f"{self.file.name}, {self.column(0).position(row)}"
+        return self.column(place).where(row)
 
     def take(self, rows: np.ndarray | slice) -> Sheet:
         matrix = None if self.matrix is None else self.matrix[rows]
@@ -156,11 +162,6 @@ class Sheet:
         return self.take(~self.is_empty) if self.is_empty.any() else self
 
 
-def _where(file: TableFile, index: pd.Index, row: int, place: int | None) -> str:
-    column = "" if place is None else f", column {file.names[place]!r}"
-    return f"{file.name}, {file.position(int(index[row]))}{column}"
-
-
 def stacked(sheets: list[Sheet]) -> Sheet:
     first = sheets[0]
     if len(sheets) == 1:
@@ -170,12 +171,12 @@ def stacked(sheets: list[Sheet]) -> Sheet:
     return Sheet(
         first.file,
         pd.concat([sheet.frame for sheet in sheets]),
-        _stacked_matrices(matrices) if matrices else None,
+        stacked_matrices(matrices) if matrices else None,
         np.concatenate(row_names) if row_names else None,
     )
 
 
-def _stacked_matrices(matrices: list[sparse.csr_array]) -> sparse.csr_array:
+def stacked_matrices(matrices: list[sparse.csr_array]) -> sparse.csr_array:
     from scipy import sparse  # slow to import, and only LIBSVM text needs it
 
     width = max(matrix.shape[1] for matrix in matrices)
