@@ -4,70 +4,66 @@ import time
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from foldwise.report.analyses import checks, course, drivers
+from foldwise.report import advice
+from foldwise.report.analyses import checks
 from foldwise.report.analyses.adversarial import train_against_test
 from foldwise.report.analyses.comparison import Comparison, without_features
-from foldwise.report.analyses.epochs import by_epoch
-from foldwise.report.analyses.learning import learning_curve, named_scores
+from foldwise.report.analyses.course import describe_course
+from foldwise.report.analyses.curves import describe_model
+from foldwise.report.analyses.drivers import describe_drivers
+from foldwise.report.analyses.learning import learning_curve
 from foldwise.report.analyses.mistakes import describe_mistakes
-from foldwise.report.analyses.verdict import judge_fit
+from foldwise.report.analyses.verdict import Judge
+from foldwise.report.commands import Commands
 from foldwise.report.reproduce import describe_reproduction
 from foldwise.report.run import FinishedRun
-from foldwise.training.candidates import rank_candidates
-from foldwise.training.crossval import Study, Validated
+from foldwise.report.summary import describe_answer, describe_data
 
 FORMAT = 1
 
 
 def gather(run: FinishedRun) -> dict[str, Any]:
-    """Values may be numpy's, and NaN where undefined. Extra fits come last, the quickest first."""
-    study, settings, chosen = run.study, run.study.settings, run.candidates[0]
-    by_name = {model.recipe.name: model for model in run.models}
-    ranked = [by_name[one.name] for one in run.candidates if one.name in by_name]
-    comparison, strengths = Comparison(study), checks.column_strengths(study)
-    blind_loss, blind_score = without_features(study)
-
-    shift = checks.check("skipped", "This needs extra fits: add --full-report.")
-    normalisation, curve, added = None, None, []
-    if settings.full_report:
-        shift = train_against_test(study, run.contest.test, run.deadline)
-        normalisation = course.normalisation(study, run.deadline)
-        curve = learning_curve(study, ranked[0], run.deadline)
-        added = course.missing_models(study, run.models, run.deadline)
-
+    """Values may be numpy's, and NaN where undefined. A part that does not apply is None or empty,
+    and the page leaves its section out.
+    """
+    study, settings, chosen = run.study, run.study.settings, run.chosen
+    comparison, commands = Comparison(study), Commands(run)
+    strengths = checks.column_strengths(study)
+    judge = Judge(study, run.ranked_models, *without_features(study))
+    made = _checks(run, strengths, commands)
     return {
         "format": FORMAT,
         "metric": study.metric.name,
         "chosen": chosen.name,
         "cv_score": chosen.score,
         "metric_title": study.metric.title,
+        "metric_assumed": run.contest.metric_assumed,
         "higher_is_better": study.metric.higher_is_better,
-        "data": _data(run),
-        "answer": _answer(run, comparison) | {"without_features": blind_score},
+        "loss_title": study.loss_title,
+        "data": describe_data(run),
+        "answer": describe_answer(run, comparison) | {"without_features": judge.blind_score},
+        "warnings": _warnings(run, made),
         "entries": [
             comparison.entry(one) | {"gap": None if one is chosen else comparison.gap(chosen, one)}
             for one in run.candidates
         ],
-        "models": [
-            _model(model) | {"verdict": judge_fit(model, ranked, blind_loss, settings)["verdict"]}
-            for model in ranked
-        ],
-        "fit": {"model": ranked[0].recipe.name, "learning_curve": curve}
-        | judge_fit(ranked[0], ranked, blind_loss, settings, curve),
-        "mistakes": describe_mistakes(study, chosen, run.contest.classes),
-        "drivers": _drivers(run, ranked, strengths),
-        "checks": {
-            "giveaway": checks.giveaway(study, strengths),
-            "train_against_test": shift,
-            "duplicates": checks.duplicates(study, run.contest.test),
-            "unseen_levels": checks.unseen_levels(study.table, run.contest.test),
+        **_of_models(run, judge, commands),
+        **describe_mistakes(study, chosen, run.contest.train_ids),
+        "drivers": describe_drivers(run, strengths),
+        "checks": made,
+        "course": describe_course(run, comparison),
+        "reproduce": describe_reproduction(run, commands),
+        "commands": {
+            "again": commands.same("again"),
+            "full_report": commands.changed("full", full_report=True) if run.models else None,
         },
-        "course": _course(run, comparison, added) | {"normalisation": normalisation},
-        "reproduce": describe_reproduction(run),
         "run": {
             "id": run.id,
             "source": run.source,
+            "blended": run.blended,
+            "note": settings.note,
             "features": settings.features,
             "full_report": settings.full_report,
             "notes": run.notes,
@@ -76,92 +72,42 @@ def gather(run: FinishedRun) -> dict[str, Any]:
     }
 
 
-def _data(run: FinishedRun) -> dict[str, Any]:
-    contest = run.contest
+def _of_models(run: FinishedRun, judge: Judge, commands: Commands) -> dict[str, Any]:
+    if not run.models:
+        return {"models": [], "fit": None, "next_steps": []}
+    best, is_full = run.ranked_models[0], run.study.settings.full_report
+    steps = advice.next_steps(run, judge.verdict(best), commands)
+    curve = learning_curve(run.study, best, run.deadline) if is_full else None
     return {
-        "rows": len(contest.y),
-        "test_rows": 0 if contest.test is None else len(contest.test),
-        "numbers": len(contest.train.columns.numbers),
-        "categories": len(contest.train.columns.categories),
-        "classes": contest.classes,
-        "class_rows": np.bincount(contest.y, minlength=len(contest.classes)),
-        "validation": _scheme(run.study),
-        "grouped": run.study.settings.group is not None,
+        "models": [
+            describe_model(model, run.scores[model.name]) | {"verdict": judge.verdict(model).name}
+            for model in run.ranked_models
+        ],
+        "fit": judge.describe(best, curve),
+        "next_steps": steps,
     }
 
 
-def _scheme(study: Study) -> str:
-    settings = study.settings
-    scheme = f"{len(study.splits) // settings.repeats} folds"
-    if settings.holdout:
-        scheme = f"a hold-out of {100 * settings.holdout:g}%"
-    for how, column in (
-        ("in order of", settings.time),
-        ("grouped by", settings.group),
-        ("given by", settings.fold_column),
-    ):
-        scheme += f" {how} {column!r}" if column else ""
-    return scheme + (f", drawn {settings.repeats} times" if settings.repeats > 1 else "")
-
-
-def _answer(run: FinishedRun, comparison: Comparison) -> dict[str, Any]:
-    chosen, test, factors = run.candidates[0], run.contest.test, run.candidates[0].factors
-    has_threshold = run.study.metric.wants_labels and len(factors) == 2
-    return {
-        "test_interval": None if test is None else comparison.on_new_rows(chosen, len(test)),
-        "submits": "labels" if run.contest.shape.kind == "label" else "probabilities",
-        "threshold": factors[0] / factors.sum() if has_threshold else None,
-        "class_factors": factors / factors.max() if np.ptp(factors) else None,
+def _checks(run: FinishedRun, strengths: pd.Series, commands: Commands) -> dict[str, checks.Check]:
+    study, contest = run.study, run.contest
+    shift = checks.check("skipped", "This needs the full report's extra fits.")
+    if study.settings.full_report:
+        own = contest.train.take(np.flatnonzero(~contest.is_extra))
+        shift = train_against_test(own, contest.test, study.settings, run.deadline)
+    blaming_columns = {"giveaway": checks.giveaway(study, strengths), "train_against_test": shift}
+    for check in blaming_columns.values():
+        if check["status"] == "warning":
+            check["command"] = advice.without_columns(run, check["columns"], commands)
+    return blaming_columns | {
+        "duplicates": checks.duplicates(study, contest.test),
+        "unseen_levels": checks.unseen_levels(contest.schema, contest.test),
     }
 
 
-def _model(model: Validated) -> dict[str, Any]:
-    return {
-        "name": model.recipe.name,
-        "tuned": model.recipe.tuned,
-        "value": model.value,
-        "best": model.best,
-        "path": {"values": model.recipe.values} | named_scores(model.training, model.validation),
-        "history": by_epoch(model),
-        "refitted": model.refitted,
-        "fold_seconds": model.fold_seconds,
-        "seconds": model.seconds,
-    }
-
-
-def _drivers(
-    run: FinishedRun, ranked: list[Validated], strengths: np.ndarray
-) -> list[dict[str, Any]]:
-    """The best model of each kind."""
-    study, found = run.study, {}
-    for model in ranked:
-        method = drivers.method_for(model)
-        if method in found:
-            continue
-        result = None
-        if method == "weights":
-            result = drivers.by_weights(study, model, run.contest.classes)
-        elif method == "gains":
-            result = drivers.by_gains(study, model)
-        elif method == "permutation" and study.settings.full_report:
-            promising = np.argsort(-strengths, kind="stable")
-            result = drivers.by_permutation(study, model, promising, run.deadline)
-        if result and result["columns"]:
-            found[method] = {"model": model.recipe.name, "method": method, **result}
-    return list(found.values())
-
-
-def _course(run: FinishedRun, comparison: Comparison, added: list[Validated]) -> dict[str, Any]:
-    entries = {model.recipe.name: rank_candidates(run.study, [model])[0] for model in added}
-    entries |= {one.name: one for one in run.candidates}
-    pair = [entries[name] for name in ("logistic", "generative") if name in entries]
-    paths = [model for model in [*run.models, *added] if model.recipe.name == "logistic"]
-    rivals = None
-    if len(pair) == 2:
-        pair.sort(key=lambda one: one.score, reverse=run.study.metric.higher_is_better)
-        rivals = {"entries": list(map(comparison.entry, pair)), "gap": comparison.gap(*pair)}
-    has_path = paths and len(paths[-1].recipe.values) > 1
-    return {
-        "generative_against_logistic": rivals,
-        "penalties": _model(paths[-1]) if has_path else None,
-    }
+def _warnings(run: FinishedRun, made: dict[str, checks.Check]) -> list[str]:
+    """The checks' and the run's own, each once."""
+    found = [check["text"] for check in made.values() if check["status"] == "warning"]
+    noted = [
+        note.removeprefix(checks.WARNING) for note in run.notes if note.startswith(checks.WARNING)
+    ]
+    return list(dict.fromkeys(found + noted))

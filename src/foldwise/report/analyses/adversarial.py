@@ -6,19 +6,21 @@ import numpy as np
 from scipy import sparse
 
 from foldwise.columns.table import Table
-from foldwise.contest.sheet import listed
 from foldwise.features.access import commonest
 from foldwise.options import Settings
+from foldwise.reading.spelling import listed
 from foldwise.report.analyses.checks import Check, check
 from foldwise.report.analyses.comparison import Comparison
 from foldwise.report.analyses.drivers import by_weights
 from foldwise.report.analyses.samples import affordable_rows, sample
 from foldwise.tasks.metrics import METRICS
+from foldwise.tasks.task import YesNo
 from foldwise.training.candidates import rank_candidates
-from foldwise.training.crossval import Study, cross_validate
-from foldwise.training.fold import Fold
-from foldwise.training.folds import make_splits
-from foldwise.training.recipes import line_up
+from foldwise.training.crossval import cross_validate
+from foldwise.training.feature_sets import main_effects
+from foldwise.training.folds import make_deck, make_splits
+from foldwise.training.line_up import built_in
+from foldwise.training.study import Study
 
 _ROWS_A_SIDE = 5000
 _FEWEST_ROWS = 20
@@ -28,22 +30,19 @@ _SLIGHT_AUC = 0.53
 _NOTABLE_AUC = 0.6
 
 
-def train_against_test(study: Study, test: Table | None, deadline: float | None) -> Check:
-    if test is None or min(len(test), len(study.table)) < _FEWEST_ROWS:
+def train_against_test(
+    train: Table, test: Table | None, settings: Settings, deadline: float | None
+) -> Check:
+    if test is None or min(len(test), len(train)) < _FEWEST_ROWS:
         return check("skipped", f"This needs {_FEWEST_ROWS} training rows and as many test rows.")
-    settings = Settings(
-        model=("logistic",), folds=3, seed=study.settings.seed, jobs=study.settings.jobs
-    )
-    most = affordable_rows(study.table, 1_000_000, _ROWS_A_SIDE)
-    sides = [side.take(sample(len(side), most, settings.seed)) for side in (study.table, test)]
-    table, y = _stacked(sides), np.repeat([0, 1], [len(side) for side in sides])
-    sorting = Study(table, y, 2, make_splits(y, settings), METRICS["auc"], settings)
-    recipe = replace(line_up(table, settings)[0], prepare=Fold.main_effects)
-    models = cross_validate(sorting, [recipe], deadline, final=False)
+    sorting = _sorting_study(train, test, Settings(folds=3, seed=settings.seed, jobs=settings.jobs))
+    recipe = built_in("logistic", sorting)
+    recipe = replace(recipe, kind=replace(recipe.kind, features=main_effects))
+    models = cross_validate(sorting, [recipe], deadline)
     if not models:
         return check("skipped", "The time limit came first.")
 
-    entry = Comparison(sorting).entry(rank_candidates(sorting, models)[0])
+    entry = Comparison(sorting).entry(rank_candidates(sorting, {"sorter": models[0].oof})[0])
     auc, (low, high) = entry["score"], entry["interval"]
     text = (
         f"A model that tries to tell test rows from training rows reaches an AUC of {auc:.3f} "
@@ -51,16 +50,31 @@ def train_against_test(study: Study, test: Table | None, deadline: float | None)
     )
     if low <= 0.5 or auc < _SLIGHT_AUC or models[0].members[0].scorer is None:
         return check("ok", f"{text} They look alike.", auc=auc, interval=[low, high], columns=[])
-    columns = by_weights(sorting, models[0], ["training", "test"])["columns"]
+    columns = by_weights(sorting, models[0])["columns"]
     names = [one["name"] for one in columns[:5] if one["share"] >= columns[0]["share"] / 2]
-    status, advice = "note", f"They differ a little, most in {listed(names)}."
-    if auc >= _NOTABLE_AUC:
+    status, finding = (
+        "note",
+        f"Test rows differ a little from training rows, most in {listed(names)}.",
+    )
+    if settings.time:
+        finding = f"Test rows differ most in {listed(names)}, as later rows do in the folds too."
+    elif auc >= _NOTABLE_AUC:
         status = "warning"
-        advice = (
-            f"They differ, most in {listed(names)}, so the leaderboard may disagree with "
-            "cross-validation. Try --drop, or split as the contest does with --time or --group."
+        finding = (
+            f"Test rows differ from training rows, most in {listed(names)}, so the leaderboard may "
+            "disagree with cross-validation."
         )
-    return check(status, f"{text} {advice}", auc=auc, interval=[low, high], columns=names)
+    return check(status, f"{finding} {text}", auc=auc, interval=[low, high], columns=names)
+
+
+def _sorting_study(train: Table, test: Table, settings: Settings) -> Study:
+    """Its target is the file that a row came from."""
+    most = affordable_rows(train, 1_000_000, _ROWS_A_SIDE)
+    sides = [side.take(sample(len(side), most, settings.seed)) for side in (train, test)]
+    y = np.repeat([0, 1], [len(side) for side in sides])
+    task, deck = YesNo(["file"], ["training", "test"]), make_deck(y, settings)
+    splits = make_splits(deck, settings)
+    return Study(_stacked(sides), y, task, METRICS["auc"], deck, splits, settings)
 
 
 def _stacked(sides: list[Table]) -> Table:

@@ -3,18 +3,25 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
+from foldwise.columns.drift import Drift
 from foldwise.columns.table import UNSEEN, Table
-from foldwise.contest.sheet import listed
-from foldwise.features.access import commonest, level_counts, slabs
+from foldwise.contest.schema import Schema
+from foldwise.dealing import strata_of_amounts
+from foldwise.features.access import commonest, slabs
 from foldwise.models.matrices import dense
-from foldwise.report.analyses.samples import affordable_rows, sample
-from foldwise.training.crossval import Study
+from foldwise.reading.spelling import listed
+from foldwise.report.analyses.samples import affordable_rows, own_rows
+from foldwise.training.study import Study
 
 Check = dict[str, Any]
 
-_GIVEAWAY = 0.8
+WARNING = "Warning: "  # how a note that warns begins
+
+_GIVEAWAY = 0.8  # the strongest honest columns, such as sex on the Titanic, reach about 0.3
+_CHECKED_TARGETS = 10
 _FEWEST_ROWS = 30
 _SAMPLED_CELLS = 1_000_000
 _SPARSE_COLUMNS = 1000
@@ -26,41 +33,53 @@ def check(status: str, text: str, **figures: Any) -> Check:
     return {"status": status, "text": text, **figures}
 
 
-def column_strengths(study: Study) -> np.ndarray:
-    """How far each column alone tells the class, the numbers first: 0 is chance and 1 is fully.
+def column_strengths(study: Study) -> pd.Series:
+    """How far each column alone tells a target, by name: 0 is chance and 1 is fully."""
+    rows, columns = own_rows(study), study.table.columns
+    targets = study.y[rows].reshape(len(rows), -1).T[:_CHECKED_TARGETS]
+    if not study.task.classes:
+        targets = np.array([strata_of_amounts(amounts) for amounts in targets])
+    most = affordable_rows(study.table, _SAMPLED_CELLS // len(targets), 3000)
+    strengths = [_strengths(study, rows, classes, most) for classes in targets]
+    return pd.Series(np.max(strengths, axis=0), [*columns.numbers, *columns.categories])
 
-    With the rows sorted by such a column, neighbours share their class. The classes are sampled
-    evenly, so that a rare one counts.
+
+def _strengths(study: Study, rows: np.ndarray, classes: np.ndarray, most: int) -> np.ndarray:
+    """With the rows sorted by a telling column, neighbours share their class, or their tenth of
+    the amounts. The classes are sampled evenly, so that a rare one counts.
     """
-    table, seed = study.table, study.settings.seed
-    each = max(affordable_rows(table, _SAMPLED_CELLS, 3000) // study.n_classes, 10)
-    rows = [sample(np.flatnonzero(study.y == k), each, seed) for k in range(study.n_classes)]
-    shuffled = np.random.default_rng(seed).permutation(np.concatenate(rows))
-    table, y = table.take(shuffled), study.y[shuffled]
+    order = np.random.default_rng(study.settings.seed).permutation(len(rows))
+    each = max(most // len(np.unique(classes)), 10)
+    taken = order[pd.Series(order).groupby(classes[order]).cumcount().to_numpy() < each]
+    # Rare classes now crowd the end, and a constant column would leave them there as neighbours.
+    taken = np.random.default_rng(study.settings.seed).permutation(taken)
+    table, y = study.table.take(rows[taken]), classes[taken]
     width = table.numbers.shape[1]
+    strengths = np.zeros(width + table.codes.shape[1])
+    chance = np.sum((np.bincount(y) / len(y)) ** 2)
+    if chance == 1:
+        return strengths
     numbers = np.arange(width)
     if not isinstance(table.numbers, np.ndarray):
         numbers = commonest(np.bincount(table.numbers.indices), 1, _SPARSE_COLUMNS)
     values = np.vstack([dense(table.numbers[:, numbers]).T, table.codes.T])
     in_order = y[np.argsort(values, axis=1)]
     agreement = np.mean(in_order[:, 1:] == in_order[:, :-1], axis=1)
-    chance = np.sum((np.bincount(y) / len(y)) ** 2)
-    strengths = np.zeros(width + table.codes.shape[1])
     strengths[np.append(numbers, np.arange(width, len(strengths)))] = agreement - chance
     return strengths / (1 - chance)
 
 
-def giveaway(study: Study, strengths: np.ndarray) -> Check:
-    if len(study.y) < _FEWEST_ROWS:
+def giveaway(study: Study, strengths: pd.Series) -> Check:
+    if len(own_rows(study)) < _FEWEST_ROWS:
         return check("skipped", "There are too few rows to tell.")
-    names = [*study.table.columns.numbers, *study.table.columns.categories]
-    found = [names[column] for column in np.flatnonzero(strengths >= _GIVEAWAY)]
+    target = repr(study.task.names[0]) if len(study.task.names) == 1 else "a target"
+    found = list(strengths.index[strengths >= _GIVEAWAY])
     if not found:
-        return check("ok", "No column tells the class on its own.", columns=[])
+        return check("ok", f"No column tells {target} on its own.", columns=[])
     return check(
         "warning",
-        f"The class can almost be read from {listed(found)} alone. If that was recorded after "
-        "the outcome, or is made from it, leave it out with --drop.",
+        f"{listed(found)} alone can almost tell {target}. If that was recorded after the outcome, "
+        "or is made from it, the score is false: leave it out.",
         columns=found,
     )
 
@@ -91,33 +110,28 @@ def duplicates(study: Study, test: Table | None) -> Check:
     text += "." if test_share is None else f", against {test_share:.1%} of the test rows."
     if copied.mean() - (test_share or 0) < _NOTABLE_SHARE:
         return check("note", f"{text} That should not flatter the score.", **figures)
-    advice = "If they are repeated records, the score is too kind: remove them, or use --group."
+    advice = "If they are repeated records, the score is too kind: keep one of each."
     return check("warning", f"{text} {advice}", **figures)
 
 
-def unseen_levels(train: Table, test: Table | None) -> Check:
-    """New levels are to be expected about as often as training has levels of one row."""
+def unseen_levels(schema: Schema, test: Table | None) -> Check:
+    """The figures behind the warning that columns/drift.py gives as the contest is read."""
     if test is None:
         return check("skipped", "There are no test rows.")
-    shares = np.mean(test.codes == UNSEEN, axis=0)
-    found = []
-    for column in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist():
-        expected = np.sum(level_counts(train, column) == 1) / len(train)
-        luck = 3 * np.sqrt(expected * (1 - expected) * (1 / len(test) + 1 / len(train)))
-        surprising = shares[column] > expected + luck + _NOTABLE_SHARE
-        name = train.columns.categories[column]
-        found.append({"name": name, "share": shares[column], "surprising": surprising})
-    if not found:
+    counts = np.sum(test.codes == UNSEEN, axis=0)
+    if schema.expected is None or not counts.any():
         return check("ok", "Every level in the test rows also occurs in training.", columns=[])
-    worst = [one for one in found if one["surprising"]]
-    named = ", ".join(
-        f"{one['name']!r} ({one['share'] * len(test):,.0f} of {len(test):,} rows)"
-        for one in (worst or found)[:3]
-    )
+    drift, names = Drift(schema, schema.expected).add(test), test.columns.categories
+    surprising = drift._surprising("unseen")[-len(names) :]
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    found = [
+        {"name": names[at], "share": counts[at] / len(test), "surprising": surprising[at]}
+        for at in order
+    ]
+    if warning := next((line for line in drift.warnings() if "have levels" in line), None):
+        return check("warning", warning.removeprefix(WARNING), columns=found)
+    named = ", ".join(f"{names[at]!r} ({counts[at]:,} of {len(test):,} rows)" for at in order[:3])
     text = f"Test rows have levels that training lacks{', most' * (len(found) > 3)} in {named}."
-    if worst:
-        advice = "That is more than the folds met. Look for a change of spelling, or use --drop."
-        return check("warning", f"{text} {advice}", columns=found)
     return check("note", f"{text} The folds met about as many, so the score holds.", columns=found)
 
 

@@ -1,8 +1,9 @@
 """What a model's predictions rest on, by the table's own columns and levels."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,12 @@ from scipy import sparse
 from foldwise.columns.table import Table
 from foldwise.features.access import Cells
 from foldwise.models.linear import LinearScorer
-from foldwise.report.analyses.samples import affordable_rows, sample
-from foldwise.training.crossval import LOG_LOSS, Study, Validated
+from foldwise.report.analyses.samples import affordable_rows, own_rows, sample
+from foldwise.report.run import FinishedRun
+from foldwise.tasks.task import Task
+from foldwise.training.crossval import Validated, cross_validate
 from foldwise.training.jobs import run_jobs
-from foldwise.training.member import Member
+from foldwise.training.study import Study
 
 _SHOWN_COLUMNS = 12
 _SHOWN_LEVELS = 20
@@ -26,6 +29,34 @@ _MIN_LEVEL_ROWS = 5
 _SHUFFLED_COLUMNS = 100
 
 
+class Side(NamedTuple):
+    """What the score's `output` favours when it moves in the direction of `sign`."""
+
+    name: str
+    output: int
+    sign: int
+
+
+def describe_drivers(run: FinishedRun, promise: pd.Series) -> list[dict[str, Any]]:
+    """Of the best model that each method suits."""
+    study, found = run.study, {}
+    for model in run.ranked_models:
+        method, result = method_for(model), None
+        if method in found:
+            continue
+        if method == "weights":
+            transform = model.members[0].transform
+            schema = run.contest.schema if transform is None else transform.schema
+            result = by_weights(study, model, set(filter(schema.is_time, schema.derivations)))
+        elif method == "gains":
+            result = by_gains(study, model)
+        elif method == "permutation" and study.settings.full_report:
+            result = by_permutation(study, model, promise, run.deadline)
+        if result and result["columns"]:
+            found[method] = {"model": model.name, "method": method, **result}
+    return list(found.values())
+
+
 def method_for(model: Validated) -> str | None:
     """One of weights, gains and permutation; None if there was nothing to learn from."""
     scorer = model.members[0].scorer
@@ -33,21 +64,23 @@ def method_for(model: Validated) -> str | None:
         return None
     if isinstance(scorer, LinearScorer):
         return "weights"
-    return "gains" if hasattr(scorer, "gains") else "permutation"  # naming Forest loads numba
+    return "gains" if hasattr(scorer, "gains") else "permutation"  # naming Ensemble loads numba
 
 
-def by_weights(study: Study, model: Validated, classes: list[str]) -> dict[str, Any]:
+def by_weights(study: Study, model: Validated, dates: Collection[str] = ()) -> dict[str, Any]:
     """A column's share is the spread, over rows, of what it adds to the score.
 
     A single weight says little: adding one amount to the weights of all a column's levels, or of
     all classes, changes no prediction. So every effect is measured from the mean.
+    `dates` names the columns whose ranges are dates.
     """
     member, seed = model.members[0], study.settings.seed
-    weights = vars(member.scorer)["weights"]
-    if weights.shape[1] > 1:
+    assert isinstance(member.scorer, LinearScorer) and member.inputs is not None
+    weights = member.scorer.weights * member.scale.deviation  # (features, outputs)
+    if study.task.loss == "softmax":
         weights = weights - weights.mean(axis=1, keepdims=True)
     most = affordable_rows(study.table, _SAMPLED_CELLS // weights.shape[1], _SAMPLED_ROWS)
-    table = study.table.take(sample(len(study.y), most, seed))
+    table = study.table_for(member, sample(own_rows(study), most, seed))
     X = member.inputs.transform(table)
     X = X if isinstance(X, np.ndarray) else X.tocsc()
     source, names = pd.factorize(np.array(member.inputs.sources(table.columns), object))
@@ -63,11 +96,11 @@ def by_weights(study: Study, model: Validated, classes: list[str]) -> dict[str, 
         variance[column] = added_by(column).var(axis=0).sum()
     columns = _ranked(pd.Series(np.sqrt(np.maximum(variance, 0)), names))
 
-    known = [name for name, rows in zip(classes, member.class_counts, strict=True) if rows]
-    levels = []
+    sides, levels = _sides(study.task, member.fitted), []
     for name in (column["name"] for column in columns):
         if cells := _cells(table, name):
-            effects = _effects(table, cells, added_by(int(np.argmax(names == name))), known)
+            added = added_by(int(np.argmax(names == name)))
+            effects = _effects(table, cells, added - added.mean(axis=0), sides, name in dates)
             levels += _weightiest(effects, _LEVELS_A_COLUMN)
     levels = sorted(_weightiest(levels, _SHOWN_LEVELS), key=lambda level: -level["effect"])
     return {"columns": columns, "levels": levels}
@@ -76,37 +109,53 @@ def by_weights(study: Study, model: Validated, classes: list[str]) -> dict[str, 
 def by_gains(study: Study, model: Validated) -> dict[str, Any]:
     """A column's share of the training loss that the trees' splits removed, over all folds."""
     gains = [
-        pd.Series(vars(member.scorer)["gains"], member.inputs.sources(study.table.columns))
+        pd.Series(
+            vars(member.scorer)["gains"],
+            member.inputs.sources(study.table_for(member, study.oof_rows[:1]).columns),
+        )
         for member in model.members
-        if member.scorer is not None
+        if member.scorer is not None and member.inputs is not None
     ]
     return {"columns": _ranked(pd.concat(gains).groupby(level=0).sum()), "levels": []}
 
 
 def by_permutation(
-    study: Study, model: Validated, columns: np.ndarray, deadline: float | None
+    study: Study, model: Validated, promise: pd.Series, deadline: float | None
 ) -> dict[str, Any] | None:
-    """The rise in log loss when one column is shuffled among the first fold's validation rows.
+    """The rise in loss when one column is shuffled among the first fold's validation rows.
 
-    `columns` are in order of promise, and count the numbers first. None if time runs out.
+    Of very many columns, those with the most `promise` are tried. None if time runs out.
     """
-    member, seed, columns = model.members[0], study.settings.seed, columns[:_SHUFFLED_COLUMNS]
+    if model.refitted:  # it has seen the validation rows
+        recipe = replace(model.recipe, values=[model.value], extends=False)
+        if not (
+            again := cross_validate(replace(study, splits=study.splits[:1]), [recipe], deadline)
+        ):
+            return None
+        model = again[0]
+    member, seed = model.members[0], study.settings.seed
     most = affordable_rows(study.table, _SAMPLED_CELLS // 4, _SAMPLED_ROWS)
     rows = sample(study.splits[0].validation, most, seed)
-    table, y = study.table.take(rows), study.y[rows]
-    order = np.random.default_rng(seed).permutation(len(rows))
-    jobs = [partial(_shuffled_loss, member, table, y, column, order) for column in columns]
-    losses = dict(run_jobs(jobs, study.settings.jobs, deadline))
-    if len(losses) < len(jobs):
+    table, order = study.table_for(member, rows), np.random.default_rng(seed).permutation(len(rows))
+    names = np.array([*table.columns.numbers, *table.columns.categories], object)
+    # A column that a transform made has no promise yet, and is tried first.
+    ranks = promise.reindex(names, fill_value=np.inf).to_numpy()
+    columns = np.argsort(-ranks, kind="stable")[:_SHUFFLED_COLUMNS]
+
+    def loss_without(column: int) -> float:
+        return study.mean_loss(rows, member.predict(_shuffled(table, column, order)))
+
+    try:
+        jobs = [partial(loss_without, column) for column in columns]
+        losses = run_jobs(jobs, study.settings.jobs, deadline)
+    except TimeoutError:
         return None
-    rises = pd.Series(losses).sort_index() - LOG_LOSS(y, member.predict(table))
-    names = [*table.columns.numbers, *table.columns.categories]
-    return {"columns": _ranked(rises.set_axis([names[c] for c in columns])), "levels": []}
+    rises = pd.Series(losses, names[columns]) - study.mean_loss(rows, member.predict(table))
+    return {"columns": _ranked(rises), "levels": []}
 
 
-def _shuffled_loss(
-    member: Member, table: Table, y: np.ndarray, column: int, order: np.ndarray
-) -> float:
+def _shuffled(table: Table, column: int, order: np.ndarray) -> Table:
+    """`column` counts the numbers first."""
     numbers, codes = table.numbers, table.codes.copy()
     if column >= numbers.shape[1]:
         codes[:, column - numbers.shape[1]] = codes[order, column - numbers.shape[1]]
@@ -114,7 +163,7 @@ def _shuffled_loss(
         stack = np.hstack if isinstance(numbers, np.ndarray) else sparse.hstack
         shuffled = numbers[:, [column]][order]
         numbers = stack([numbers[:, :column], shuffled, numbers[:, column + 1 :]])
-    return LOG_LOSS(y, member.predict(replace(table, numbers=numbers, codes=codes)))
+    return replace(table, numbers=numbers, codes=codes)
 
 
 def _ranked(amounts: pd.Series) -> list[dict[str, Any]]:
@@ -140,22 +189,46 @@ def _cells(table: Table, name: str) -> Cells | None:
     return None
 
 
+def _sides(task: Task, fitted: np.ndarray) -> list[Side]:
+    """What a rise in each of the `fitted` outputs favours and, but for a softmax, a fall."""
+    if task.loss == "softmax":
+        return [Side(task.classes[output], place, 1) for place, output in enumerate(fitted)]
+    sides = []
+    for place, output in enumerate(fitted):
+        name = task.names[output]
+        words = [f"lower {name}", f"higher {name}"]
+        if task.kind == "classes":
+            words = [f"{name} = {label}" if task.names[1:] else label for label in task.classes]
+        sides += [Side(words[0], place, -1), Side(words[1], place, 1)]
+    return sides
+
+
 def _effects(
-    table: Table, cells: Cells, added: np.ndarray, classes: list[str]
+    table: Table, cells: Cells, added: np.ndarray, sides: list[Side], are_dates: bool
 ) -> list[dict[str, Any]]:
-    """For each cell, the class that it favours most, and by how much above the column's mean."""
-    added = added - added.mean(axis=0)
-    if added.shape[1] == 1:
-        added = np.hstack([-added, added])
+    """For each cell, the side that it favours most, and by how much above the column's mean."""
     cell, effects = cells.apply(table), []
+    _, outputs, signs = map(np.array, zip(*sides, strict=True))
     for index in np.flatnonzero(np.bincount(cell) >= _MIN_LEVEL_ROWS).tolist():
-        effect = added[cell == index].mean(axis=0)
+        effect = added[cell == index].mean(axis=0)[outputs] * signs
+        side = sides[effect.argmax()]
+        is_period = are_dates and len(cells.marks) and index <= len(cells.marks)
         effects.append(
             {
-                "name": cells.name(table.columns, index),
-                "towards": classes[effect.argmax()],
+                "name": _period(table, cells, index)
+                if is_period
+                else cells.name(table.columns, index),
+                "towards": side.name,
+                "downwards": side.sign < 0,
                 "effect": effect.max(),
                 "rows": np.mean(cell == index),
             }
         )
     return effects
+
+
+def _period(table: Table, cells: Cells, index: int) -> str:
+    days = np.floor(cells.marks).astype("datetime64[D]")
+    after = [f"after {days[index - 1]}"] if index else []
+    until = [f"up to {days[index]}"] if index < len(days) else []
+    return f"{cells.source(table.columns)} {', '.join(after + until)}"

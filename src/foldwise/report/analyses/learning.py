@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from foldwise.errors import RunError
+from foldwise.report.analyses.curves import named_scores
 from foldwise.report.analyses.samples import first_folds, sample
-from foldwise.training.crossval import Study, Validated, cross_validate
+from foldwise.training.crossval import Validated, cross_validate
+from foldwise.training.study import Study
 
 _SHARES = (1 / 2, 1 / 4, 1 / 8)
 _FEWEST_ROWS = 10
@@ -20,7 +22,7 @@ def learning_curve(study: Study, model: Validated, deadline: float | None) -> di
     None if there is no time for a second point, or too few rows.
     """
     few, seed = first_folds(study), study.settings.seed
-    scored = few.measure(few.oof_y, model.oof[: len(few.oof_y)])
+    scored = few.measure(few.oof_rows, model.oof[: len(few.oof_rows)])
     points = [_point(few, model.training[model.best], np.array(scored))]
     for share in _SHARES:
         splits = [
@@ -31,7 +33,7 @@ def learning_curve(study: Study, model: Validated, deadline: float | None) -> di
             break
         smaller = replace(few, splits=splits)
         with suppress(RunError, ValueError):  # an outside estimator may refuse so few rows
-            for fitted in cross_validate(smaller, [model.recipe], deadline, final=False):
+            for fitted in cross_validate(smaller, [model.recipe], deadline):
                 best = fitted.best
                 points.insert(0, _point(smaller, fitted.training[best], fitted.validation[best]))
     return {key: [point[key] for point in points] for key in points[0]} if points[1:] else None
@@ -40,13 +42,3 @@ def learning_curve(study: Study, model: Validated, deadline: float | None) -> di
 def _point(study: Study, training: np.ndarray, validation: np.ndarray) -> dict[str, float]:
     rows = round(np.mean([len(split.training) for split in study.splits]))
     return {"rows": rows, **named_scores(training, validation)}
-
-
-def named_scores(training: np.ndarray, validation: np.ndarray) -> dict[str, Any]:
-    """Name the pairs of log loss and metric, whether there is one pair or a path of them."""
-    return {
-        "training_loss": training.T[0],
-        "validation_loss": validation.T[0],
-        "training_score": training.T[1],
-        "validation_score": validation.T[1],
-    }

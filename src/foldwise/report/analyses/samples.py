@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from foldwise.columns.table import Table
-from foldwise.training.crossval import Study
+from foldwise.training.study import Study
 
-_FEWEST_ROWS = 300
-_MANY_ROWS = 20_000
+_FEWEST_ROWS = 300  # below this, a sample says too little, however wide the rows
+_MANY_ROWS = 20_000  # above this, two folds give a steady score
 
 
 def sample(rows: np.ndarray | int, most: int, seed: int) -> np.ndarray:
@@ -26,6 +26,11 @@ def affordable_rows(table: Table, cells: int, most: int) -> int:
 def scored_once(study: Study) -> np.ndarray:
     """The first repeat's places in the out-of-fold arrays. Later repeats are not new rows."""
     return np.flatnonzero(study.oof_repeat == 0)
+
+
+def own_rows(study: Study) -> np.ndarray:
+    """The contest's own training rows, as far as the folds score them. Extra rows never are."""
+    return study.oof_rows[scored_once(study)]
 
 
 def first_folds(study: Study) -> Study:

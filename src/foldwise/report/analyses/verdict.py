@@ -1,10 +1,11 @@
-"""Underfitting, overfitting or neither, from log losses, and what to try next."""
+"""Underfitting, overfitting or neither, from the loss on training rows and on validation rows."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from foldwise.models.linear import LinearScorer
-from foldwise.options import Settings
 from foldwise.training.crossval import Validated
+from foldwise.training.study import Study
 
 # Shares of the validation loss.
 _WIDE_GAP = 0.2
@@ -14,79 +15,108 @@ _CLEAR_GAIN = 0.02
 _SLIGHT_LOSS = 0.02
 # Of what training gained over having no features, the share that new rows may lose.
 _LOST_SHARE = 0.05
+# With less than this share left of the error of having no features, little remains to be fitted.
+_SOLVED = 0.02
 
-_TO_RESTRAIN = {
-    "logistic": "Try a larger --penalty",
-    "generative": "Try a larger --shrinkage",
-    "svm": "Try a smaller --cost",
-    "mlp": "Try narrower --layers",
-    "trees": "Try a smaller --learning-rate",
-}
+_NEW_COLUMNS = "New columns, made with knowledge of the subject, should gain more than tuning."
 
 
-def judge_fit(
-    model: Validated,
-    models: list[Validated],
-    blind_loss: float,
-    settings: Settings,
-    curve: dict[str, Any] | None = None,
-) -> dict[str, str]:
-    """`blind_loss` is the log loss without features; `curve` is the model's learning curve."""
-    training, validation = model.training[model.best, 0], model.validation[model.best, 0]
-    gap = (validation - training) / max(validation, _SLIGHT_LOSS / _WIDE_GAP)
-    reason = (
-        f"Its log loss is {training:.4f} on training rows and {validation:.4f} on validation "
-        f"rows, against {blind_loss:.4f} with no features at all."
-    )
-    trend = more_rows = ""
-    if curve:
-        before, after = curve["validation_loss"][-2:]
-        gain = 1 - after / before
-        change = "cut" if gain >= 0 else "raised"
-        trend = f" The last doubling of the rows {change} the validation loss by {abs(gain):.1%}."
-        more_rows = f" More rows {'should help' if gain > _CLEAR_GAIN else 'would add little'}."
+@dataclass(frozen=True)
+class Verdict:
+    """`remedy` is the kind of change that advice.py turns into a command."""
 
-    if gap > _WIDE_GAP and validation - training > _LOST_SHARE * (blind_loss - training):
-        verdict, finding = "overfitting", "It fits its training rows clearly better than new ones."
-        advice = _to_restrain(model)
-    elif gap < _NARROW_GAP and (sign := _too_simple(model, models, blind_loss, settings)):
-        verdict, (finding, advice) = "underfitting", sign
-    else:
-        verdict, finding = "neither", "Most of what it learns carries over to new rows."
-        advice = "New columns, made with knowledge of the subject, should gain more than tuning."
-    return {
-        "verdict": verdict,
-        "reason": f"{reason} {finding}{trend}",
-        "advice": advice + more_rows,
-    }
+    name: Literal["underfitting", "overfitting", "neither"]
+    finding: str
+    advice: str
+    remedy: Literal["restrain", "relax", "bend"] | None = None
 
 
-def _to_restrain(model: Validated) -> str:
-    otherwise = "leave out noisy or id-like columns with --drop, or blend it with other models."
-    name = model.recipe.name
+@dataclass(frozen=True)
+class Judge:
+    """`blind_loss` and `blind_score` are those of a prediction that uses no features."""
+
+    study: Study
+    models: list[Validated]
+    blind_loss: float
+    blind_score: float
+
+    def verdict(self, model: Validated) -> Verdict:
+        training, validation = model.training[model.best, 0], _loss(model)
+        gap = (validation - training) / max(validation, _SLIGHT_LOSS / _WIDE_GAP)
+        if self._is_solved(model):
+            advice = "Make sure that no column gives the target away."
+            return Verdict("neither", "It is almost never wrong on new rows.", advice)
+        if gap > _WIDE_GAP and validation - training > _LOST_SHARE * (self.blind_loss - training):
+            return _overfitting(model)
+        if gap < _NARROW_GAP and (found := self._underfitting(model)):
+            return found
+        return Verdict("neither", "Most of what it learns carries over to new rows.", _NEW_COLUMNS)
+
+    def describe(self, model: Validated, curve: dict[str, Any] | None) -> dict[str, Any]:
+        """`curve` is the model's learning curve."""
+        verdict, title = self.verdict(model), self.study.loss_title
+        reason = (
+            f"Its {title} is {model.training[model.best, 0]:.4f} on training rows and "
+            f"{_loss(model):.4f} on validation rows, against {self.blind_loss:.4f} with no "
+            f"features at all. {verdict.finding}"
+        )
+        advice = verdict.advice
+        if curve and curve["validation_loss"][-2] > 0:
+            gain = 1 - curve["validation_loss"][-1] / curve["validation_loss"][-2]
+            change = "cut" if gain >= 0 else "raised"
+            reason += f" The last doubling of the rows {change} that loss by {abs(gain):.1%}."
+            advice += f" More rows {'should help' if gain > _CLEAR_GAIN else 'would add little'}."
+        return {
+            "model": model.name,
+            "verdict": verdict.name,
+            "reason": reason,
+            "advice": advice,
+            "learning_curve": curve,
+        }
+
+    def _is_solved(self, model: Validated) -> bool:
+        """Timid probabilities keep the loss high even when every label is right."""
+        metric, score = self.study.metric, model.validation[model.best, 1]
+        is_bounded = metric.higher_is_better and metric.most == 1
+        return bool(
+            _loss(model) < _SOLVED * self.blind_loss
+            or (is_bounded and 1 - score < _SOLVED * (1 - self.blind_score))
+        )
+
+    def _underfitting(self, model: Validated) -> Verdict | None:
+        """Equal losses alone may mean that only noise is left, so this needs a second sign."""
+        losses, loss, tuned = model.validation[:, 0], _loss(model), model.recipe.tuned
+        if (
+            model.best == len(losses) - 1 > 0
+            and losses[-2] > (1 + _CLEAR_GAIN) * loss
+            and model.value
+        ):
+            finding = f"The loss was still falling at the mildest {tuned} tried."
+            return Verdict("underfitting", finding, f"Try a milder {tuned}.", "relax")
+        rival = min(self.models, key=_loss)
+        if _loss(rival) < (1 - _NARROW_GAP) * loss:
+            finding = f"It misses patterns that {rival.name} finds."
+            return Verdict("underfitting", finding, "Leave it to the blend to weigh the two.")
+        is_straight = all(
+            isinstance(other.members[0].scorer, LinearScorer) and other.recipe.features == "plain"
+            for other in self.models
+        )
+        if is_straight and loss > 0.25 * self.blind_loss:
+            finding = "It does no better on rows it has seen, and only straight lines were tried."
+            return Verdict("underfitting", finding, "Try features or models that can bend.", "bend")
+        if loss > (1 - _NARROW_GAP) * self.blind_loss:
+            advice = "Check the target, and add columns that say more about it."
+            return Verdict("underfitting", "It has found next to nothing to learn from.", advice)
+        return None
+
+
+def _overfitting(model: Validated) -> Verdict:
+    finding = "It fits its training rows clearly better than new ones."
     if model.best > 0:  # paths start at their strictest value
-        return f"A stricter {model.recipe.tuned} scored worse, so {otherwise}"
-    return f"{_TO_RESTRAIN.get(name, 'Try stricter settings')}, {otherwise}"
+        advice = f"A stricter {model.recipe.tuned} scored worse, so tuning will not cure that."
+        return Verdict("overfitting", finding, f"{advice} More rows or fewer noisy columns may.")
+    return Verdict("overfitting", finding, "Stricter settings may score better.", "restrain")
 
 
-def _too_simple(
-    model: Validated, models: list[Validated], blind_loss: float, settings: Settings
-) -> tuple[str, str] | None:
-    """Equal losses alone may mean a perfect fit, so underfitting needs a second sign."""
-    losses = model.validation[:, 0]
-    loss = losses[model.best]
-    rival = min(models, key=lambda other: other.validation[other.best, 0])
-    if loss > 0.95 * blind_loss:
-        advice = "Check the target, and add columns that say more about it."
-        return "It has found next to nothing to learn from.", advice
-    if model.best == len(losses) - 1 > 0 and losses[-2] > (1 + _CLEAR_GAIN) * loss:
-        finding = f"The loss was still falling at the mildest {model.recipe.tuned} tried."
-        return finding, f"Extend the path with --{model.recipe.tuned}."
-    if rival.validation[rival.best, 0] < (1 - _NARROW_GAP) * loss:
-        name = rival.recipe.name
-        return f"It misses patterns that {name} finds.", f"Prefer {name}."
-    linear = all(isinstance(other.members[0].scorer, LinearScorer) for other in models)
-    if linear and settings.features == "plain" and loss > 0.25 * blind_loss:
-        finding = "It does no better on rows it has seen, and only straight lines were tried."
-        return finding, "Try --features rich or --model trees."
-    return None
+def _loss(model: Validated) -> float:
+    return float(model.validation[model.best, 0])

@@ -1,0 +1,115 @@
+"""What to try next. Every step is a whole command, which writes to a folder of its own."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from foldwise.report.analyses.verdict import Verdict
+from foldwise.report.commands import Commands
+from foldwise.report.run import FinishedRun
+from foldwise.training.catalogue import MODELS
+from foldwise.training.crossval import Validated
+from foldwise.training.line_up import QUICK
+from foldwise.training.portfolio import PORTFOLIO
+
+# More time is worth asking for only in steps of at least this factor.
+_MORE_TIME = 4
+_BUDGETS = (30, 60, 120, 300, 600, 1800, 3600)
+
+
+@dataclass(frozen=True)
+class Step:
+    """`changes` are to the run's settings, and `name` names the folder that it writes to."""
+
+    name: str
+    text: str
+    changes: dict[str, Any]
+
+
+def next_steps(run: FinishedRun, verdict: Verdict, commands: Commands) -> list[dict[str, str]]:
+    """`verdict` is the best model's. A step that the models would refuse is left out."""
+    best = run.ranked_models[0]
+    steps = [*_lift_limit(run), *_retune(run, best, verdict), *_widen(run, verdict), *_search(run)]
+    return [
+        {"text": step.text, "command": command}
+        for step in steps
+        if (command := commands.changed(f"try-{step.name}", **step.changes))
+    ]
+
+
+def without_columns(run: FinishedRun, names: list[str], commands: Commands) -> str | None:
+    """The run without the file's columns that gave these of the table's."""
+    settings, schema = run.study.settings, run.contest.schema
+    sources = {name: schema.source_of(name) for name in schema.derivations}  # none for LIBSVM
+    dropped = dict.fromkeys(sources[name] for name in names if name in sources)
+    # A transform may need the columns, and a run needs at least one.
+    if (
+        settings.transform is not None
+        or not run.models
+        or not 0 < len(dropped) < len({*sources.values()})
+    ):
+        return None
+    kinds = {
+        kind: tuple(name for name in getattr(settings, kind) if name not in dropped)
+        for kind in ("categorical", "numeric")
+    }
+    return commands.changed("try-drop", drop=(*settings.drop, *dropped), **kinds)
+
+
+def _lift_limit(run: FinishedRun) -> Iterator[Step]:
+    limit = run.study.settings.time_limit
+    was_tight = any(model.cut_short for model in run.models) or QUICK in run.chosen.weights
+    if limit and was_tight:
+        text = f"Give the models time to finish. The limit was {limit:g} seconds."
+        yield Step("time", text, {"time_limit": _more_seconds(limit)})
+
+
+def _retune(run: FinishedRun, model: Validated, verdict: Verdict) -> Iterator[Step]:
+    settings, (setting, factor) = run.study.settings, model.recipe.kind.advice
+    today = model.settings.get(setting)
+    if verdict.remedy not in ("restrain", "relax") or today is None:
+        return
+    if setting == model.recipe.tuned and not model.recipe.extends and model.recipe.kind.path:
+        path = sorted({today, *model.recipe.kind.path(len(run.study.y), settings)})
+        value, change = ",".join(f"{one:g}" for one in path), "let the folds choose among more"
+    else:
+        moved = today * factor if verdict.remedy == "restrain" else today / factor
+        value = f"{round(moved) if isinstance(today, int) else moved:.3g}"
+        change = f"try {value}"
+        if float(value) == today:
+            return
+    text = f"{model.name} is {verdict.name}. Its {setting} is {today:.3g} today; {change}."
+    yield Step(setting, text, {"set": settings.set | {f"{model.name}.{setting}": value}})
+
+
+def _widen(run: FinishedRun, verdict: Verdict) -> Iterator[Step]:
+    """For a run that was held to plain features, or to some of the usual models."""
+    settings, loss = run.study.settings, run.study.task.loss
+    if verdict.remedy == "bend" and settings.features == "plain":
+        text = "Let the models bend: use rich features. Today they are plain."
+        yield Step("rich", text, {"features": "rich", "penalty": (), "normalize": True})
+    usual = [name for name, kind in MODELS.items() if kind.cost == "core" and loss in kind.losses]
+    if settings.model and (absent := [name for name in usual if name not in settings.model]):
+        names = ", ".join(model.name for model in run.models if not model.recipe.seed)
+        text = f"Add {', '.join(absent)}: unlike models blend best. Today there is only {names}."
+        yield Step("models", text, {"model": (*settings.model, *absent)})
+
+
+def _search(run: FinishedRun) -> Iterator[Step]:
+    settings = run.study.settings
+    used = {model.recipe.family for model in run.models if model.name in run.chosen.weights}
+    if settings.time_limit or not used & {variant.family for variant in PORTFOLIO}:
+        return
+    if settings.trials and not settings.budget:
+        text = f"Search further. Today's search had {settings.trials} trials."
+        yield Step("trials", text, {"trials": _MORE_TIME * settings.trials})
+        return
+    spent = max(time.monotonic() - run.started, settings.budget or 0)
+    text = f"Search other settings and seeds, and blend them. This run had {spent:.1f} seconds."
+    yield Step("budget", text, {"budget": _more_seconds(spent), "trials": None})
+
+
+def _more_seconds(seconds: float) -> int:
+    wanted = _MORE_TIME * seconds
+    return next((budget for budget in _BUDGETS if budget >= wanted), round(wanted))
