@@ -20,6 +20,9 @@ from foldwise.models.matrices import transposed_times
 from foldwise.models.model import Fit, Model, Rows, require
 from foldwise.models.solvers.covariance import covariance_solver
 
+# With this many rows, a second fit gains next to nothing from those spared for calibration.
+_PLENTY_OF_ROWS, _SPARED_SHARE = 20_000, 0.1
+
 
 @dataclass(eq=False, kw_only=True)
 class Generative(Model):
@@ -40,13 +43,20 @@ class Generative(Model):
             raise ValueError("The generative model predicts classes, not amounts")
         rows = replace(rows, X=rows.X.astype(float, copy=False))
         prior = loss.best_constant(rows.targets, rows.weight)
-        split = rows.split(HELD_SHARE, np.random.default_rng(self.seed)) if self.calibrate else None
-        final, trial = Gaussians(rows, loss), split and Gaussians(split[0], loss)
+        plenty = len(rows) >= _PLENTY_OF_ROWS
+        share, rng = _SPARED_SHARE if plenty else HELD_SHARE, np.random.default_rng(self.seed)
+        split = rows.split(share, rng) if self.calibrate else None
+        trial = Gaussians(split[0] if split else rows, loss)
+        # The latest rows are never spared: they are the most like those to come.
+        refits = split and not (plenty and rows.deck.moments is None)
+        final = Gaussians(rows, loss) if refits else trial
         for shrinkage in values:
-            evidence, stopped_short = final.evidence(shrinkage)
-            scorer = LinearScorer(evidence.weights, evidence.intercept + prior)
-            if split and trial:
-                scorer = calibrated(evidence, trial.evidence(shrinkage)[0], split[1], loss, prior)
+            on_trial, stopped_short = trial.evidence(shrinkage)
+            if split:
+                evidence = final.evidence(shrinkage)[0] if refits else on_trial
+                scorer = calibrated(evidence, on_trial, split[1], loss, prior)
+            else:
+                scorer = LinearScorer(on_trial.weights, on_trial.intercept + prior)
             warning = f"The solver stopped short of its tolerance at the shrinkage {shrinkage:g}."
             yield Fit(scorer, warning=warning if stopped_short else None)
 

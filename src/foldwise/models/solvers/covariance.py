@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from foldwise.models.matrices import Matrix, transposed_times
+from foldwise.models.matrices import Matrix, dense, transposed_times
 from foldwise.models.solvers.curvature import Curvature
 from foldwise.models.solvers.design import Design
 from foldwise.models.solvers.lbfgs import minimise
@@ -13,7 +13,7 @@ from foldwise.models.solvers.scatter import Scatter
 Solver = Callable[[float], tuple[np.ndarray, bool]]
 """From a shrinkage to the weights (features, classes), and whether it stopped short of them."""
 
-# Beyond this many features, S is multiplied by but never formed: decomposing it costs their cube.
+# Beyond this many rows and features, S is multiplied by but never formed: decomposing it costs their cube.
 _MAX_FORMED = 2000
 # Rows whose well-filled columns are made dense at one time.
 _BLOCK_ROWS = 65_536
@@ -26,14 +26,23 @@ def covariance_solver(
     """`shares` (rows,) and `prior` (classes,) sum to 1. `means` (features, classes) are measured
     from `centre`, the mean of all rows.
     """
-    solver = _eigen_solver if X.shape[1] <= _MAX_FORMED else _iterative_solver
-    return solver(X, shares, centre, means, prior)
+    rows, features = X.shape
+    if min(rows, features) > _MAX_FORMED:
+        return _iterative_solver(X, shares, centre, means, prior)
+    if features <= min(2 * rows, _MAX_FORMED):  # the other way takes two decompositions
+        return _eigen_solver(X, shares, centre, means, prior, features)
+    return _row_space_solver(X, shares, centre, means, prior)
 
 
 def _eigen_solver(
-    X: Matrix, shares: np.ndarray, centre: np.ndarray, means: np.ndarray, prior: np.ndarray
+    X: Matrix,
+    shares: np.ndarray,
+    centre: np.ndarray,
+    means: np.ndarray,
+    prior: np.ndarray,
+    dimensions: int,
 ) -> Solver:
-    """One eigendecomposition serves every shrinkage.
+    """One eigendecomposition serves every shrinkage. The mean variance is over `dimensions`.
 
     Indicator columns make S singular. Directions in which nothing varies are left out, since
     inverting their rounding error would swamp the weights.
@@ -56,8 +65,33 @@ def _eigen_solver(
     directions, along = directions[:, varies], along[varies]
 
     def solve(shrinkage: float) -> tuple[np.ndarray, bool]:
-        shrunk = (1 - shrinkage) * variances + shrinkage * variances.sum() / max(features, 1)
+        shrunk = (1 - shrinkage) * variances + shrinkage * variances.sum() / max(dimensions, 1)
         return directions @ (along / np.maximum(shrunk, noise)[varies, None]), False
+
+    return solve
+
+
+def _row_space_solver(
+    X: Matrix, shares: np.ndarray, centre: np.ndarray, means: np.ndarray, prior: np.ndarray
+) -> Solver:
+    """Few rows span few directions, and the weights lie among those. So solve in their terms.
+
+    With C the centred rows and C C' = U L U', the directions are the columns of C' U / sqrt(L).
+    """
+    along_centre = X @ centre
+    products = dense(X @ X.T)
+    lengths, mixes = np.linalg.eigh(
+        products - along_centre - along_centre[:, None] + centre @ centre
+    )
+    real = lengths > 1e-13 * products.trace()  # the rest are rounding error
+    roots = np.sqrt(lengths[real])
+    coordinates, mixes = mixes[:, real] * roots, mixes[:, real] / roots
+    turned_means = mixes.T @ (X @ means - centre @ means)
+    solve_turned = _eigen_solver(coordinates, shares, 0 * roots, turned_means, prior, X.shape[1])
+
+    def solve(shrinkage: float) -> tuple[np.ndarray, bool]:
+        by_row = mixes @ solve_turned(shrinkage)[0]
+        return transposed_times(X, by_row) - np.outer(centre, by_row.sum(axis=0)), False
 
     return solve
 
