@@ -1,10 +1,11 @@
-"""A network's layers, and the two passes through them: forward for scores, back for gradients."""
+"""A network's layers, and the forward pass through them."""
 
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from foldwise.models.matrices import Matrix
 
@@ -24,6 +25,22 @@ class Network:
         layers = list(map(np.reshape, np.split(flat, ends[:-1]), shapes))
         return cls([layer[:-1] for layer in layers], [layer[-1] for layer in layers])
 
+    @classmethod
+    def average(cls, networks: list[Self]) -> Self:
+        """One wide network that holds these side by side, and gives the mean of their scores."""
+        count, (inputs, _) = len(networks), networks[0].weights[0].shape
+        weights = [block_diag(*layer) for layer in zip(*(n.weights for n in networks), strict=True)]
+        biases = [np.hstack(layer) for layer in zip(*(n.biases for n in networks), strict=True)]
+        weights[0] = weights[0].reshape(count, inputs, len(biases[0])).sum(axis=0)  # one input
+        weights[-1] = np.mean(np.hsplit(weights[-1], count), axis=0)
+        biases[-1] = np.mean(np.hsplit(biases[-1], count), axis=0)
+        return cls(weights, biases)
+
+    def astype(self, dtype: np.dtype) -> Self:
+        return type(self)(
+            [one.astype(dtype) for one in self.weights], [one.astype(dtype) for one in self.biases]
+        )
+
     def scores(self, X: Matrix) -> np.ndarray:
         return self.forward(X.astype(self.weights[0].dtype, copy=False))[-1]
 
@@ -40,19 +57,9 @@ class Network:
             outputs.append(output)
         return outputs
 
-    def backward(
-        self, outputs: list[Matrix], gradient: np.ndarray, keep: float, penalty: float, into: Self
-    ) -> None:
-        """The chain rule, from d loss / d scores back to every weight, with its L2 `penalty`.
 
-        `keep` is the share of the hidden units that the masks kept.
-        """
-        for layer in reversed(range(len(self.weights))):
-            into.weights[layer][...] = outputs[layer].T @ gradient + penalty * self.weights[layer]
-            into.biases[layer][...] = gradient.sum(axis=0)
-            if layer:  # a unit that was off or dropped passes nothing back
-                gradient = (gradient / keep) @ self.weights[layer].T
-                gradient *= outputs[layer] > 0
+def parameter_count(widths: list[int]) -> int:
+    return sum((inputs + 1) * outputs for inputs, outputs in pairwise(widths))
 
 
 def initial_parameters(
@@ -61,8 +68,7 @@ def initial_parameters(
     """Random weights, scaled so that a signal neither grows nor fades from layer to layer (He et
     al. 2015), and last biases that predict the best `constant`. `X` is a sample of the rows.
     """
-    size = sum((inputs + 1) * outputs for inputs, outputs in pairwise(widths))
-    parameters = rng.standard_normal(size, np.float32)
+    parameters = rng.standard_normal(parameter_count(widths), np.float32)
     network = Network.view(parameters, widths)
     # Sparse inputs carry less than their count suggests, so the first layer's are measured. It
     # starts at half size, which leaves less noise to unlearn. A ReLU passes half of the energy.

@@ -27,7 +27,7 @@ from foldwise.models.solvers.objective import linear_scores
 class SupportVectorMachine(LinearDescent):
     tuned = "C"
     # Calibration mends the margins' scale, which is the last thing that descent gets right.
-    pace = Pace(row_visits=400_000, most_epochs=12, batches=30, least_batch=48)
+    pace = Pace(row_visits=400_000, most_epochs=12, batches=30, least_batch=48, haste=1.5)
 
     C: float = 1.0
 

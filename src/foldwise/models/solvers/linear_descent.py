@@ -19,12 +19,15 @@ _LARGEST_BATCH = 1024
 
 
 class Pace(NamedTuple):
-    """The defaults of descent: epochs enough for `row_visits`, each of about `batches` steps."""
+    """The defaults of descent: epochs enough for `row_visits`, each of about `batches` steps,
+    at `haste` times the rule's rate.
+    """
 
     row_visits: int
     most_epochs: int
     batches: int
     least_batch: int
+    haste: float = 1.0
 
     def epochs(self, rows: int) -> int:
         return int(np.clip(self.row_visits // rows, _FEWEST_EPOCHS, self.most_epochs))
@@ -49,7 +52,7 @@ class LinearDescent(DescentModel):
         """
         rows = replace(rows, X=by_row(rows.X), weight=rows.relative_weight())
         X, rule = rows.X, RULES[self.solver]
-        rate = self.learning_rate or rule.linear_rate
+        rate = self.learning_rate or self.pace.haste * rule.linear_rate
         parameters = np.zeros((X.shape[1] + 1, len(penalties), rows.targets.shape[1]), X.dtype)
         penalty = np.array(penalties, X.dtype)[:, None]
         mean = transposed_times(X, (self.center * rows.shares()[:, None]).astype(X.dtype))[:, 0]
