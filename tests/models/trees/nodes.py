@@ -1,27 +1,27 @@
-"""Binned rows with whole-number slopes, and plain versions of what the kernels do with them."""
+"""Binned rows with whole-number gradients, and plain versions of what the kernels do with them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from foldwise.models.trees.binning import MAX_BINS
-from foldwise.models.trees.histograms import build_histogram
+from foldwise.models.trees.histograms import Sample, build_histogram
 from foldwise.models.trees.kernel import width_of
 from foldwise.models.trees.splits import Rules
 
 SIZE = 7
 EVERY_CUT = Rules(
-    l2=1e-6, min_curvature=1.0, level_cost=0.0, level_smoothing=1e-6, cuts=MAX_BINS, offset=0
+    depth=1, l2=1e-6, min_hessian=1.0, level_cost=0.0, level_smoothing=1e-6, cuts=MAX_BINS, offset=0
 )
 
 
 @dataclass
 class Node:
-    """`slope` and `curvature` are (rows, outputs)."""
+    """`gradient` and `hessian` are (rows, outputs)."""
 
     bins: np.ndarray
-    slope: np.ndarray
-    curvature: np.ndarray
+    gradient: np.ndarray
+    hessian: np.ndarray
 
     @classmethod
     def random(cls, seed, outputs=1, rows=120, features=3):
@@ -34,29 +34,34 @@ class Node:
 
     @property
     def packed(self):
-        return (self.slope * 2**32 + self.curvature).ravel()
+        return (self.gradient * 2**32 + self.hessian).ravel()
 
     @property
     def width(self):
-        return width_of(self.slope.shape[1])
+        return width_of(self.gradient.shape[1])
 
     def take(self, rows):
-        return Node(self.bins[rows], self.slope[rows], self.curvature[rows])
+        return Node(self.bins[rows], self.gradient[rows], self.hessian[rows])
 
-    def histogram(self, rows, features):
-        """The kernel's histogram, and where each feature starts in it."""
+    def sample(self, rows=None, features=None, categorical=False):
+        rows = np.array(range(len(self.bins)) if rows is None else rows, np.uint32)
+        features = np.array(range(self.bins.shape[1]) if features is None else features, np.uintp)
         starts = np.arange(len(features) + 1, dtype=np.uintp) * SIZE
-        cells = np.full(len(features) * SIZE * self.slope.shape[1], -1)
-        rows, features = np.array(rows, np.uint32), np.array(features, np.uintp)
-        build_histogram(self.bins, rows, self.packed, features, starts, self.width, cells)
-        return cells, starts
+        kinds = np.full(len(features), categorical)
+        return Sample(self.bins, self.packed, rows, features, kinds, starts)
+
+    def histogram(self, rows=None, features=None):
+        sample = self.sample(rows, features)
+        cells = np.full(len(sample.features) * SIZE * self.gradient.shape[1], -1)
+        build_histogram(sample, sample.rows, self.width, cells)
+        return cells
 
     def worth(self, rules):
-        return (self.slope.sum(axis=0) ** 2 / (self.curvature.sum(axis=0) + rules.l2)).sum()
+        return (self.gradient.sum(axis=0) ** 2 / (self.hessian.sum(axis=0) + rules.l2)).sum()
 
     def gain(self, right, rules):
         sides = self.take(right), self.take(~right)
-        if min(side.curvature.sum() for side in sides) < rules.min_curvature:
+        if min(side.hessian.sum() for side in sides) < rules.min_hessian:
             return 0.0
         return sum(side.worth(rules) for side in sides) - self.worth(rules)
 
@@ -70,10 +75,9 @@ class Node:
         ]
 
 
-def walk(tree, row):
+def walk(grown, row):
     """The leaf that one row of bins ends in."""
     node = 0
-    while tree.child[node] != node:
-        word, bit = divmod(int(row[tree.feature[node]]), 64)
-        node = int(tree.child[node]) + (int(tree.masks[node, word]) >> bit & 1)
+    while grown.child[node] != node:
+        node = int(grown.child[node]) + int(grown.goes_right[node, row[grown.feature[node]]])
     return node

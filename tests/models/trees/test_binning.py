@@ -6,14 +6,14 @@ from foldwise.models.trees.binning import MAX_BINS, Binning
 
 
 def fit(column, categorical=False, max_bins=MAX_BINS):
-    return Binning.fit(np.array(column, float)[:, None], np.array([categorical]), max_bins)
+    return Binning.fit(np.array(column, float)[:, None], [0] if categorical else [], max_bins)
 
 
 def bins_of(binning, column):
     return binning.apply(np.array(column, float)[:, None])[:, 0]
 
 
-@pytest.mark.parametrize("max_bins", [3, 32, MAX_BINS])
+@pytest.mark.parametrize("max_bins", [4, 32, MAX_BINS])
 @pytest.mark.parametrize("distinct", [1, 2, 255, 256, 257, 3000])
 def test_numbers_match_a_sorted_search(distinct, max_bins):
     column = np.random.default_rng(0).normal(size=distinct)
@@ -49,10 +49,8 @@ def test_of_thousands_of_levels_the_commonest_get_the_bins():
 
 
 def test_a_sparse_matrix_is_binned_like_a_dense_one():
-    X = sparse.random_array((60, 40), density=0.2, rng=0, format="csr")
-    ours, dense = (
-        Binning.fit(stored, np.zeros(40, bool), 8).apply(stored) for stored in (X, X.toarray())
-    )
+    X = sparse.random_array((60, 40), density=0.2, random_state=0, format="csr")
+    ours, dense = (Binning.fit(stored, [], 8).apply(stored) for stored in (X, X.toarray()))
     assert (ours == dense).all()
 
 
@@ -60,3 +58,10 @@ def test_a_sparse_matrix_is_binned_like_a_dense_one():
 def test_a_long_column_that_cycles_keeps_every_value(categorical):
     hours = np.arange(150_000) % 24
     assert len(set(bins_of(fit(hours, categorical), range(24)))) == 24
+
+
+def test_columns_that_the_matrix_lacks_are_refused():
+    with pytest.raises(ValueError, match="categorical must list columns from 0 to 1"):
+        Binning.fit(np.eye(2), [2])
+    with pytest.raises(ValueError, match="X has 1 features, not 2"):
+        Binning.fit(np.eye(2), []).apply(np.ones((2, 1)))

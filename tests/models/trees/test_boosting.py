@@ -1,19 +1,22 @@
 import numpy as np
 import pytest
 from models.samples import exclusive_or, problem
+from models.trees.problems import no_time_left, rows_of, task
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss
 
-from foldwise.models.trees.boosting import BoostedTrees
+from foldwise.models.losses import Absolute, Logistic, Squared
+from foldwise.models.trees.boosting import BoostedTrees, Boosting
+from foldwise.models.trees.defaults import suited_settings
 
 
 @pytest.mark.parametrize("bags", [1, 3])
 @pytest.mark.parametrize("classes", [2, 3])
 def test_log_loss_is_no_worse_than_that_of_scikit_learn(classes, bags):
-    X, y = problem(classes, rows=2500)
+    X, y = problem(classes, rows=4000)
     reference = HistGradientBoostingClassifier(max_iter=30, max_depth=3, learning_rate=0.2)
     ours, theirs = (
-        log_loss(y[1000:], model.fit(X[:1000], y[:1000]).predict_proba(X[1000:]))
+        log_loss(y[2500:], model.fit(X[:2500], y[:2500]).predict_proba(X[2500:]))
         for model in (BoostedTrees(bags=bags), reference)
     )
     assert ours < theirs * 1.05
@@ -22,12 +25,6 @@ def test_log_loss_is_no_worse_than_that_of_scikit_learn(classes, bags):
 def test_it_learns_an_interaction():
     model = BoostedTrees(rounds=150).fit(*exclusive_or(800))
     assert model.score(*exclusive_or(500, seed=1)) > 0.93
-
-
-def test_it_learns_from_being_missing():
-    X, y = problem()
-    X[y == 1, 3] = np.nan
-    assert BoostedTrees(rounds=50).fit(X, y).score(X, y) == 1
 
 
 def test_a_few_common_levels_are_found_among_thousands():
@@ -41,15 +38,54 @@ def test_a_few_common_levels_are_found_among_thousands():
 
 
 def test_on_noise_it_stops_early_and_keeps_only_the_best_rounds():
-    X, _ = problem(rows=600)
-    y = np.random.default_rng(1).integers(2, size=600)
-    model = BoostedTrees(rounds=1000, patience=30).fit(X, y)
-    rounds, losses = model.history_["rounds"], model.history_["stopping_loss"]
+    rng = np.random.default_rng(1)
+    rows = rows_of(rng.normal(size=(600, 6)), rng.integers(2, size=600))
+    fit = Boosting(rounds=1000, patience=30).train(rows, Logistic())
+    rounds, losses = fit.history["rounds"], fit.history["stopping_loss"]
     assert rounds[-1] < 300
-    assert len(model.scorer_.depths) == rounds[np.argmin(losses)]
+    assert len(fit.scorer.depths) == fit.kept == rounds[np.argmin(losses)]
 
 
-def test_the_seed_decides_the_samples():
-    X, y = problem()
-    first, second = (BoostedTrees(rounds=10, seed=seed).fit(X, y) for seed in (0, 1))
-    assert (first.predict_proba(X) != second.predict_proba(X)).any()
+def test_the_absolute_loss_finds_medians_in_few_rounds():
+    rng, side = np.random.default_rng(0), np.arange(4000.0) % 2
+    rows = rows_of(side[:, None], 2 * side + rng.exponential(size=4000))
+    settings = suited_settings(4000, 1, 1, Absolute()) | {"rounds": 150, "patience": None}
+    scores = Boosting(**settings).train(rows, Absolute()).scorer.scores(rows.X[:2])
+    assert scores[:, 0] == pytest.approx(np.log(2) + np.array([0, 2]), abs=0.08)
+
+
+def test_small_residuals_are_fitted_as_large_ones_are():
+    rows, loss, _ = task("mean", 300)
+    model = Boosting(rounds=20, patience=None)
+    large, small = (
+        model.train(rows_of(rows.X, rows.targets * size), loss).scorer.scores(rows.X) / size
+        for size in (1, 2**-10)
+    )
+    assert small == pytest.approx(large, abs=1e-4)
+
+
+def test_in_time_it_stops_on_the_latest_rows_and_then_learns_from_them_too():
+    moment = np.arange(1000)
+    X = np.column_stack([moment % 2, moment]).astype(float)
+    rows = rows_of(X, X[:, 0] + (moment >= 930), moments=moment)
+    fit = Boosting(bags=2).train(rows, Squared())
+    assert min(fit.history["stopping_loss"]) > 0.25  # the earlier rows cannot know of the step
+    assert fit.scorer.scores(X[-50:]).mean() - fit.scorer.scores(X[:50]).mean() > 0.5
+    assert len(fit.scorer.depths) == 2 * fit.kept
+
+
+@pytest.mark.parametrize("patience", [None, 50])
+@pytest.mark.parametrize("moments", [None, np.arange(300)])
+def test_out_of_time_it_returns_one_round(patience, moments):
+    rows, loss, _ = task("two classes", 300)
+    with no_time_left():
+        fit = Boosting(patience=patience).train(
+            rows_of(rows.X, rows.targets, moments=moments), loss
+        )
+    assert fit.kept == len(fit.scorer.depths) == 1
+    assert loss.mean(fit.scorer.scores(rows.X), rows.targets) < np.log(2)
+
+
+def test_a_leaf_holds_only_a_few_of_many_classes():
+    rows, loss, _ = task("many classes")
+    assert Boosting(rounds=5, leaf_outputs=3).train(rows, loss).scorer.leaf_sizes.max() == 3

@@ -6,19 +6,19 @@ from models.trees.nodes import SIZE, Node
 @pytest.mark.parametrize("outputs", [1, 3])
 def test_sums_match_a_loop_over_the_chosen_rows_and_features(outputs):
     node, rows, features = Node.random(0, outputs), range(5, 100, 2), [0, 2]
-    slope, curvature = np.zeros((2, len(features), SIZE, outputs), int)
+    gradient, hessian = np.zeros((2, len(features), SIZE, outputs), int)
     for row in rows:
         for slot, feature in enumerate(features):
-            slope[slot, node.bins[row, feature]] += node.slope[row]
-            curvature[slot, node.bins[row, feature]] += node.curvature[row]
-    summed_slope, summed_curvature = np.divmod(node.histogram(rows, features)[0], 2**32)
-    assert (summed_slope == slope.ravel()).all()
-    assert (summed_curvature == curvature.ravel()).all()
+            gradient[slot, node.bins[row, feature]] += node.gradient[row]
+            hessian[slot, node.bins[row, feature]] += node.hessian[row]
+    summed_gradient, summed_hessian = np.divmod(node.histogram(rows, features), 2**32)
+    assert (summed_gradient == gradient.ravel()).all()
+    assert (summed_hessian == hessian.ravel()).all()
 
 
 def test_a_parent_less_one_child_is_exactly_the_other_in_any_order():
     node, rows = Node.random(1), np.random.default_rng(0).permutation(120)
     parent, left, right = (
-        node.histogram(part, [0, 1, 2])[0] for part in (range(120), rows[:50], rows[50:])
+        node.histogram(part, [0, 1, 2]) for part in (range(120), rows[:50], rows[50:])
     )
     assert (parent - left == right).all()

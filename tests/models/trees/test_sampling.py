@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from foldwise.models.trees.kernel import width_of
-from foldwise.models.trees.sampling import sample_rows
+from foldwise.models.trees.sampling import sample_features, sample_outputs, sample_rows
 
 ROWS = 200
 
@@ -16,7 +15,7 @@ def sampled(exact, share, draws):
     """The drawn rows, and the weighted derivatives of all rows, which are 0 for the others."""
     outputs = exact.shape[1]
     packed = np.zeros(ROWS * outputs, np.int64)
-    rows, unit = sample_rows(*exact, share, draws.astype(np.float32), width_of(outputs), packed)
+    rows, unit = sample_rows(*exact, share, draws.astype(np.float32), packed)
     return rows, np.array(np.divmod(packed.reshape(ROWS, outputs).T, 2**32)) * unit
 
 
@@ -42,3 +41,16 @@ def test_rows_with_nothing_to_teach_are_not_drawn():
     rows, weighted = sampled(0 * derivatives(1), 0.5, np.zeros(ROWS))
     assert len(rows) == 0
     assert (weighted == 0).all()
+
+
+def test_features_that_gained_are_favoured_and_none_is_ruled_out():
+    rng, gains = np.random.default_rng(0), np.array([100.0] + [0] * 9)
+    drawn = np.bincount(np.concatenate([sample_features(gains, 0.4, rng) for _ in range(200)]))
+    assert drawn.sum() == 4 * 200
+    assert drawn[0] > 190 and drawn[1:].min() > 40
+
+
+def test_outputs_with_nothing_left_to_learn_are_passed_over():
+    gradient = np.zeros((10, 5), np.float32)
+    gradient[[2, 7]] = 0.1
+    assert sample_outputs(gradient, 2, np.random.default_rng(0)).tolist() == [2, 7]

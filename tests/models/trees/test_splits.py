@@ -10,21 +10,14 @@ from foldwise.models.trees.splits import find_split
 
 def best_split(node, rules=EVERY_CUT, categorical=False):
     """The kernel's feature, gain and sides by bin, after checking that they agree."""
-    rows, features = node.bins.shape
-    histogram, starts = node.histogram(range(rows), range(features))
-    packed, kinds = node.packed.reshape(rows, -1), np.full(features, categorical)
-    goes_right, left = np.zeros(MAX_BINS, bool), np.zeros(packed.shape[1], np.int64)
-    slot, gain = find_split(
-        histogram, starts, kinds, packed.sum(axis=0), rules, node.width, goes_right, left
-    )
+    goes_right, sample = np.zeros(MAX_BINS, bool), node.sample(categorical=categorical)
+    slot, gain = find_split(node.histogram(), sample, rules, node.width, goes_right)
     if slot >= 0:
-        right = goes_right[node.bins[:, slot]]
-        assert gain == pytest.approx(node.gain(right, rules))
-        assert (left == packed[~right].sum(axis=0)).all()
+        assert gain == pytest.approx(node.gain(goes_right[node.bins[:, slot]], rules))
     return slot, gain, goes_right
 
 
-@pytest.mark.parametrize("rules", [EVERY_CUT, EVERY_CUT._replace(l2=500.0, min_curvature=600.0)])
+@pytest.mark.parametrize("rules", [EVERY_CUT, EVERY_CUT._replace(l2=500.0, min_hessian=600.0)])
 @pytest.mark.parametrize("rows", [12, 120])
 @pytest.mark.parametrize("outputs", [1, 3])
 def test_numbers_with_missing_values_match_trying_every_cut(outputs, rows, rules):
@@ -44,7 +37,7 @@ def test_categories_match_trying_every_subset(seed):
 
 def test_being_missing_can_be_the_split():
     node = Node.random(0)
-    node.slope[node.bins[:, 1] == 0] += 5000
+    node.gradient[node.bins[:, 1] == 0] += 5000
     slot, _, goes_right = best_split(node, EVERY_CUT._replace(cuts=2, offset=1))
     assert slot == 1
     assert (goes_right[1:] != goes_right[0]).all()

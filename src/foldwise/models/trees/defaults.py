@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.models.losses import Loss
+from foldwise.models.losses import Absolute, Loss
 
 
 def suited_settings(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, Any]:
@@ -17,7 +17,9 @@ def suited_settings(rows: int, columns: int, outputs: int, loss: Loss) -> dict[s
     return {
         "bags": bags,
         "parts": 5 if bags > 2 else 10,
-        "learning_rate": min((0.1 if many else 0.05) * growth**0.3, 0.2),
+        "learning_rate": min(
+            (0.15 if isinstance(loss, Absolute) else 0.1 if many else 0.05) * growth**0.3, 0.2
+        ),
         "rounds": int(np.clip(240_000_000 // rows, 300, 3000)),
         "row_share": (0.5 if single or many else 0.8) / growth**0.2,
         "column_share": min(3 / columns**0.5, 0.45 if single else 0.33),

@@ -13,11 +13,11 @@ from scipy import sparse
 from foldwise.cancellation import checkpoint, out_of_time
 from foldwise.dealing import Deck
 from foldwise.models.estimators import Classifier, Regressor
-from foldwise.models.losses import LOSSES, Loss
+from foldwise.models.losses import LOSSES, Loss, Softmax
 from foldwise.models.model import Fit, Model, Rows, require
 from foldwise.models.thinning import thinned
 from foldwise.models.trees.binning import MAX_BINS, Binning
-from foldwise.models.trees.deep_trees import Examples, Limits, grow_deep_tree
+from foldwise.models.trees.deep_trees import Examples, Limits, Luck, grow_deep_tree
 from foldwise.models.trees.ensemble import Ensemble
 from foldwise.models.trees.ranges import require_count, require_share
 from foldwise.models.trees.tree import Leaves, Questions, Tree, add_leaves, find_leaves, masks_of
@@ -64,7 +64,11 @@ class Forest(Model):
         binning = Binning.fit(rows.X, self.categorical)
         bins = binning.apply(rows.X)
         ranking = _rank_bins(bins, binning.categorical, rows.targets - prior, weight)
-        examples, questions = _examples(bins, ranking, rows.targets, weight), _questions(ranking)
+        examples = _examples(ranking[np.arange(len(ranking)), bins], rows.targets, weight, loss)
+        questions, by_label = (
+            _questions(ranking),
+            examples.label.argsort(kind="stable").astype(np.uint32),
+        )
 
         trees: list[Tree] = []
         gains, unit = np.zeros(bins.shape[1]), _units(rows.deck, rng)
@@ -73,7 +77,7 @@ class Forest(Model):
         while len(trees) < self.trees and not (trees and out_of_time()):
             checkpoint()
             in_bag = self._draw_bag(unit, rng)
-            trees.append(tree := self._grow(examples, np.flatnonzero(in_bag), gains, rng))
+            trees.append(tree := self._grow(examples, by_label[in_bag[by_label]], gains, rng))
             nodes = np.zeros(len(rows), np.uint32)
             nodes[~in_bag] = find_leaves(bins[~in_bag], questions, tree.branches, 0)
             add_leaves(tree.leaves, nodes, out_of_bag_sums)
@@ -97,16 +101,11 @@ class Forest(Model):
     def _grow(
         self, examples: Examples, rows: np.ndarray, gains: np.ndarray, rng: np.random.Generator
     ) -> Tree:
-        limits = Limits(int(self.depth or len(rows)), int(self.min_split), float(self.column_share))
-        chances, fractions = rng.random((2, 2 * len(rows) + len(gains)), np.float32)
-        branches, leaves = grow_deep_tree(
-            examples,
-            rows.astype(np.uint32),
-            limits,
-            chances,
-            fractions if self.cuts == "random" else None,
-            gains,
-        )
+        tried = max(round(self.column_share * len(gains)), 1)
+        limits = Limits(int(self.depth or len(rows)), int(self.min_split), tried)
+        luck = Luck(*rng.random((2, 2 * len(rows) + len(gains)), np.float32))
+        histogram = np.zeros((MAX_BINS, 1 + examples.outputs)) if self.cuts == "best" else None
+        branches, leaves = grow_deep_tree(examples, rows, limits, luck, histogram, gains)
         # Copies, as these are views of room for the largest tree that there could be.
         branches = branches._replace(question=branches.question.copy(), child=branches.child.copy())
         return Tree(branches, Leaves(*(array.copy() for array in leaves)))
@@ -153,17 +152,16 @@ def _rank_bins(
     return ranking
 
 
-def _examples(
-    bins: np.ndarray, ranking: np.ndarray, targets: np.ndarray, weight: np.ndarray
-) -> Examples:
-    entries = sparse.csr_array(targets, dtype=np.float32)
+def _examples(ranks: np.ndarray, targets: np.ndarray, weight: np.ndarray, loss: Loss) -> Examples:
+    label, amounts = np.zeros(len(targets)), targets
+    if isinstance(loss, Softmax):
+        label, amounts = targets.argmax(axis=1), np.ones((len(targets), 1))
     return Examples(
-        ranks=ranking[np.arange(len(ranking)), bins],
+        ranks=np.asfortranarray(ranks),
         weight=weight.astype(np.float32),
-        starts=entries.indptr.astype(np.uint32),
-        outputs=entries.indices.astype(np.uint32),
-        targets=entries.data,
-        output_count=targets.shape[1],
+        label=label.astype(np.uint32),
+        amounts=np.ascontiguousarray(amounts, np.float32),
+        outputs=targets.shape[1],
     )
 
 

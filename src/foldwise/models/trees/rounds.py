@@ -81,14 +81,16 @@ class Booster:
     def add_round(self) -> None:
         settings = self.settings
         gradient, hessian = self._derivatives()
-        scale = self._standardise(gradient, hessian) if self.loss.fits_amounts else 1.0
-        grown = self._grow(gradient, hessian)
+        l2 = max(float(settings.l2), _LEAST)
+        if self.loss.fits_amounts:
+            grown, l2 = self._grow_by_least_squares(gradient), l2 * float(hessian.mean())
+        else:
+            grown = self._grow(gradient, hessian)
         questions = Questions(grown.feature, masks_of(grown.goes_right))
         branches = Branches(np.arange(len(grown.child), dtype=np.uint32), grown.child, grown.depth)
         nodes = find_leaves(self.bins, questions, branches, 0)
 
-        outputs = min(len(gradient), settings.leaf_outputs)
-        step = Step(settings.learning_rate * scale, max(float(settings.l2), _LEAST), outputs)
+        step = Step(float(settings.learning_rate), l2, min(len(gradient), settings.leaf_outputs))
         leaves = newton_leaves(gradient, hessian, nodes, len(grown.child), step)
         add_leaves(leaves, nodes, self.scores)
         self.gains += np.bincount(grown.feature, grown.gain, len(self.gains))
@@ -108,17 +110,13 @@ class Booster:
             return gradient, hessian
         return gradient * self.weight[own], hessian * self.weight[own]
 
-    @staticmethod
-    def _standardise(gradient: np.ndarray, hessian: np.ndarray) -> float:
-        """Give both a typical size of 1, in place, and return what a step must be multiplied by.
-
-        The settings then mean the same however small the residuals have become.
+    def _grow_by_least_squares(self, gradient: np.ndarray) -> Grown:
+        """For amounts, splits fit the gradient and ignore the Hessian (Friedman 2001). The gradient
+        is given a size of 1, so that the settings mean the same however small it has become.
         """
-        gradient_size = max(float(np.vdot(gradient, gradient) / gradient.size) ** 0.5, _LEAST)
-        hessian_size = float(hessian.sum()) / hessian.size
-        gradient *= 1 / gradient_size
-        hessian *= 1 / hessian_size
-        return gradient_size / hessian_size
+        size = max(float(np.vdot(gradient, gradient) / gradient.size) ** 0.5, _LEAST)
+        weight = 1 if self.weight is None else self.weight[: self.count]
+        return self._grow(gradient * (1 / size), np.full_like(gradient, weight))
 
     def _grow(self, gradient: np.ndarray, hessian: np.ndarray) -> Grown:
         settings = self.settings

@@ -63,17 +63,16 @@ def find_leaves(
     feature, words = questions.feature, questions.masks.ravel()
     question, child, depth = branches
     nodes = np.empty(len(bins), np.uint32)
+    nodes[:] = root
     for start in range(0, len(bins), _BLOCK):
-        block = range(unsigned(start), unsigned(min(start + _BLOCK, len(bins))))
-        for row in block:
-            nodes[row] = root
+        block, reached = bins[start : start + _BLOCK], nodes[start : start + _BLOCK]
         for _ in range(depth):
-            for row in block:
-                node = nodes[row]
+            for row in range(unsigned(len(block))):
+                node = reached[row]
                 asked = unsigned(question[node])
-                bit = unsigned(bins[row, feature[asked]])
-                word = words[asked * unsigned(MASK_WORDS) + bit // unsigned(64)]
-                nodes[row] = child[node] + ((word >> (bit % unsigned(64))) & unsigned(1))
+                bit = unsigned(block[row, feature[asked]])
+                word = words[asked * unsigned(MASK_WORDS) + (bit >> unsigned(6))]
+                reached[row] = child[node] + ((word >> (bit & unsigned(63))) & unsigned(1))
     return nodes
 
 
