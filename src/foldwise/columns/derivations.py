@@ -107,12 +107,12 @@ class Blueprint:
             else:
                 out[:] = number_step(made.step, column, made)[column.rows]
         codes = np.empty((rows, len(self.categories)), np.int32, "F")
-        for out, made, levels in zip(codes.T, self.categories, self.columns.levels, strict=True):
+        for found, made, levels in zip(codes.T, self.categories, self.columns.levels, strict=True):
             column = columns[made.places[0]]
             if made.step == "indicators":
-                out[:] = group_codes([columns[place] for place in made.places])
+                found[:] = group_codes([columns[place] for place in made.places])
             else:
-                out[:] = _codes(made, column, levels).take(column.rows)
+                found[:] = _codes(made, column, levels).take(column.rows)
         return Table(numbers, codes, self.columns)
 
 

@@ -74,24 +74,26 @@ class Drift:
         """The table columns in which no test row has anything that training could learn from."""
         if self._rows < _FEWEST_ROWS:
             return []
-        surprising = self._surprising("blank") | self._surprising("unseen")
+        surprising = self.surprising("blank") | self.surprising("unseen")
         useless = self._counts["blank"] + self._counts["unseen"] == self._rows
         return list(self._names[surprising & useless])
 
     def warnings(self) -> list[str]:
-        lines = []
-        for fault, (_, words, remedy) in _FAULTS.items():
-            if (found := self._surprising(fault)).any():
-                sources = dict.fromkeys(map(self._blueprint.source_of, self._names[found]))
-                most = int(self._counts[fault][found].max())
-                lines.append(
-                    f"Warning: test rows {words} in {listed(sources)} "
-                    f"({'up to ' * (len(sources) > 1)}{most:,} of {self._rows:,} rows). "
-                    f"{remedy}, or train with --drop."
-                )
-        return lines
+        return [f"Warning: {text}" for text in map(self.warning, _FAULTS) if text]
 
-    def _surprising(self, fault: str) -> np.ndarray:
+    def warning(self, fault: str) -> str | None:
+        """`fault` is "far", "blank" or "unseen"."""
+        if not (found := self.surprising(fault)).any():
+            return None
+        _, words, remedy = _FAULTS[fault]
+        sources = dict.fromkeys(map(self._blueprint.source_of, self._names[found]))
+        return (
+            f"test rows {words} in {listed(sources)} ({'up to ' * (len(sources) > 1)}"
+            f"{self._counts[fault][found].max():,.0f} of {self._rows:,} rows). "
+            f"{remedy}, or train with --drop."
+        )
+
+    def surprising(self, fault: str) -> np.ndarray:
         """Beyond three standard errors of the share that training leads us to expect."""
         training = self._expected
         shares = {"blank": training.blank_shares, "unseen": training.unseen_shares}

@@ -1,6 +1,6 @@
 """DataFrames for a user's own features: the file's columns going in, and a table coming out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from foldwise.reading.typed import FrameFile
 _NAME = "the transform's output"
 
 
-def frames_of(parts: list[Mapping[int, Column]], names: Mapping[int, str]) -> list[pd.DataFrame]:
+def frames_of(parts: Sequence[Mapping[int, Column]], names: Mapping[int, str]) -> list[pd.DataFrame]:
     """A DataFrame of each part's columns. A column is text in all of them if it is in one."""
     by_place = [_as_pandas_reads([part[place] for part in parts]) for place in names]
     return [

@@ -140,7 +140,9 @@ def are_codes(numbers: np.ndarray) -> bool:
 
 
 def holds_dates(column: Column) -> bool:
-    return column.is_text and column.share(is_date(column.values)) >= _NEARLY_ALL
+    if not column.is_text or not is_date(column.values[:100]).any():
+        return False
+    return column.share(is_date(column.values)) >= _NEARLY_ALL
 
 
 def _quantity_step(column: Column) -> str | None:

@@ -116,6 +116,7 @@ def _checked(values: dict[str, Any], prefix: str) -> dict[str, Any]:
 
 def _assignments(given: Any, where: str) -> dict[str, Any]:
     """{"trees.depth": 4}, from that, from {"trees": {"depth": 4}} or from "trees.depth=4"."""
+    pairs: list[Any]
     if isinstance(given, dict):
         pairs = [
             pair

@@ -202,7 +202,7 @@ def _tables(
 ) -> tuple[Schema, Table, Table | None]:
     """The training and test tables, without the columns that the test rows cannot use."""
     tables = [table_of_rows(schema, part.sheet, part.columns) for part in parts]
-    test = test_rows and table_of_rows(schema, test_rows.sheet, test_rows.columns)
+    test = table_of_rows(schema, test_rows.sheet, test_rows.columns) if test_rows else None
     if schema.first_index is None:
         expected = expected_of(schema, tables[0])
         schema = replace(schema, expected=expected)

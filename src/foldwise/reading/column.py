@@ -14,8 +14,10 @@ from foldwise.reading.numerals import is_blank, to_numbers
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`position(row)` names a row's line for a message. `decimal` is the file's mark, if it shows one, and
-    `unclear_marks` are those with which 1.234 or 1,234 could otherwise mean two things there.
+    """`position(row)` names a row's line for a message.
+
+    `decimal` is the file's mark, if it shows one. `unclear_marks` are those with which 1.234 or
+    1,234 could otherwise mean two things there.
     """
 
     name: str
@@ -47,8 +49,12 @@ class Column:
             rows, cells = pd.factorize(self.cells)
         except TypeError:
             rows, cells = pd.factorize(self.cells.map(str, na_action="ignore"))
-        spelt = [spell(cell) for cell in cells.astype(object)] + [""] * int((rows < 0).any())
-        merged, values = pd.factorize(np.array(spelt, object))
+        spelt = cells.to_numpy(object)
+        is_tidy = cells.inferred_type == "string" and cells.str.strip().equals(cells)
+        if is_tidy and (rows >= 0).all():
+            return spelt, rows.astype(np.min_scalar_type(len(spelt)))
+        blank = [""] if (rows < 0).any() else []
+        merged, values = pd.factorize(np.array([*map(spell, spelt), *blank], object))
         return values, merged.astype(np.min_scalar_type(len(values)))[rows]
 
     @property

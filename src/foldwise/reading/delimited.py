@@ -2,9 +2,10 @@
 
 import io
 import re
+import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from foldwise.reading.sources import LimitedText
 Opener = Callable[[], AbstractContextManager[LimitedText]]
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)([.,]\d+)?([eE][+-]?\d+)?")  # so not 007
+_PARSED_BY_PANDAS = re.compile(r"(?i)[-+.,\d]+(e[-+]?\d+)?|[-+]?inf(inity)?|true|false")
 # Before 3.1, pandas by default rounds the last of 17 digits wrongly.
 _OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 _EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if _OLD_PANDAS else {}
@@ -90,46 +92,57 @@ class DelimitedFile(TableFile):
 
     def _frames(self, text: Collection[int], rows: int) -> Iterator[pd.DataFrame]:
         layout, places = self._layout, range(len(self.names))
-        text = {*text, *self._text_places()}
         # Padding is kept where every cell is wanted as written, unless it hides a quote.
         keeps_padding = len(text) == len(places) and f'{layout.separator} "' not in self._head
+        words, numerals = self._columns_of_text()
+        text = {*text, *numerals}
+        blanks: dict[Any, list[str]] = {at: BLANKS for at in places if at not in text | words}
         with self._opener() as stream:
-            body = _Body(stream, layout.lines_above, layout.separator, len(places))
-            try:
-                frames = pd.read_csv(
-                    body,  # type: ignore[call-overload]
-                    sep=layout.separator,
-                    header=0,
-                    usecols=places,
-                    index_col=False,
-                    dtype=dict.fromkeys(text, object),
-                    keep_default_na=False,
-                    na_values={place: BLANKS for place in places if place not in text},
-                    decimal=self.decimal or ".",
-                    skipinitialspace=not keeps_padding,
-                    skip_blank_lines=layout.width > 1,
-                    chunksize=rows,
-                    low_memory=False,
-                    **_EXACT_FLOATS,
-                )
-                yield from (frame.set_axis(places, axis=1) for frame in frames)
-            except pd.errors.ParserError as error:
-                self._check_rows()
-                raise InputError(f"{self.name}: cannot be read as a table: {error}") from None
+            body: Any = _Body(stream, layout.lines_above, layout.separator, len(places))
+            frames = pd.read_csv(
+                body,
+                sep=layout.separator,
+                usecols=places,
+                index_col=False,
+                dtype=dict.fromkeys(text, str),
+                keep_default_na=False,
+                na_values=blanks,
+                decimal=self.decimal or ".",
+                skipinitialspace=not keeps_padding,
+                skip_blank_lines=layout.width > 1,
+                chunksize=rows,
+                **_EXACT_FLOATS,
+            )
+            while (frame := self._next(frames)) is not None:
+                frame.columns = pd.RangeIndex(len(places))
+                yield frame
         if not body.is_regular:
             self._check_rows()
 
-    def _text_places(self) -> set[int]:
-        """The columns that pandas is not to make numbers of. The first is often the id."""
+    def _next(self, frames: Iterator[pd.DataFrame]) -> pd.DataFrame | None:
+        try:  # a column of mixed types is no cause for a warning: it is read again, or by its cells
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+                return next(frames, None)
+        except pd.errors.ParserError as error:
+            raise self._fault(error) from None
+
+    def _fault(self, error: Exception) -> InputError:
+        self._check_rows()
+        return InputError(f"{self.name}: cannot be read as a table: {error}")
+
+    def _columns_of_text(self) -> tuple[set[int], set[int]]:
+        """The columns that start with words, and those that pandas must be told are not numbers.
+
+        Such are the first, which is often the id, and any with cells like 007.
+        """
         if "." in self.unclear_marks:
-            return set(range(len(self.names)))
-        return {0} | {
-            place
-            for row in self._layout.rows[self.has_header :]
-            for place, cell in enumerate(row)
-            if len(cell) != 1 or not cell.isdigit()
-            if cell not in BLANKS and not _PLAIN_NUMBER.fullmatch(cell)
-        }
+            return set(), set(range(len(self.names)))
+        words, numerals = set(), {0}
+        for place, cells in enumerate(zip_longest(*self._layout.rows[self.has_header :])):
+            for cell in set(filter(None, cells)).difference(BLANKS):
+                if not _PLAIN_NUMBER.fullmatch(cell):
+                    (numerals if _PARSED_BY_PANDAS.fullmatch(cell) else words).add(place)
+        return words, numerals
 
     def _check_rows(self) -> None:
         with self._opener() as text:
@@ -139,36 +152,34 @@ class DelimitedFile(TableFile):
 class _Body(io.TextIOBase):
     """A file's rows under a plain header of our own, as pandas is to read them.
 
-    If every line is regular, with no quote and the right separators, none needs a closer look.
+    If every line is regular, with the right separators and none of them quoted, no row needs a
+    closer look.
     """
 
     def __init__(self, stream: LimitedText, lines_above: int, separator: str, width: int) -> None:
         for _ in range(lines_above):
             stream.readline()
-        self._stream, self._separator, self._width = stream, separator, width
+        self._stream = stream
         self._header = separator.join(map(str, range(width))) + "\n"
+        self._cell_bytes = bytes(set(range(256)) - set(f'{separator}"\n'.encode()))
+        self._regular_line = (separator * (width - 1) + "\n").encode()
         self.is_regular = True
 
     def read(self, size: int | None = -1, /) -> str:
         text = self._stream.read(size)
-        self.is_regular = (
-            self.is_regular
-            and '"' not in text
-            and {line.count(self._separator) for line in text.split("\n") if line}
-            <= {self._width - 1}
-        )
+        if self.is_regular and (lines := text.strip("\n")):
+            outline = f"{lines}\n".encode().translate(None, self._cell_bytes).replace(b'""', b"")
+            self.is_regular = outline == self._regular_line * outline.count(b"\n")
         header, self._header = self._header, ""
         return header + text
 
 
 def _narrowed(frame: pd.DataFrame) -> pd.DataFrame:
     """Small integers in a byte each: hundreds of 0/1 columns would otherwise fill the memory."""
-    columns = {place: cells.to_numpy() for place, cells in frame.items()}
-    small = {
-        place: cells.astype(np.uint8)
-        for place, cells in columns.items()
-        if cells.dtype == np.int64 and len(cells) and cells.view(np.uint64).max() < 256
-    }
-    if len(small) < 100:  # too little to gain
+    integers = frame.select_dtypes(np.int64)
+    if integers.shape[1] < 100 or frame.empty:  # too little to gain
         return frame
-    return pd.DataFrame({place: small.get(place, frame[place]) for place in frame}, frame.index)
+    values = integers.to_numpy()
+    fits = values.view(np.uint64).max(axis=0) < 256
+    small = pd.DataFrame(values.astype(np.uint8)[:, fits], frame.index, integers.columns[fits])
+    return pd.concat([frame.drop(columns=small.columns), small], axis=1)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from foldwise.errors import InputError
-from foldwise.reading.delimited import DelimitedFile
+from foldwise.reading.delimited import DelimitedFile, Opener
 from foldwise.reading.libsvm import LibsvmFile, is_libsvm
 from foldwise.reading.limits import check_limit
 from foldwise.reading.sheet import Sheet, TableFile
@@ -46,6 +46,7 @@ def open_table(
     with open_bytes(source) as stream:
         if stream.read(5) == b"PAR1\x15" or suffix == ".parquet":
             return ParquetFile(source)
+    opener: Opener
     if suffix == ".xlsx":
         name, content = _largest_sheet(source)
         opener = lambda: LimitedText(io.BytesIO(content), "utf-8", name)  # noqa: E731

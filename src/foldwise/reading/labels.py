@@ -113,8 +113,8 @@ def read_labels(column: Column, shown: Collection[str] = (), as_written: bool = 
         raise _too_many(column)
     if len(order) == 1:
         raise InputError(
-            f"{column.file_name}, column {column.name!r}: every label is {column.values[0]!r}; two classes are needed. "
-            f"{_REMEDY}"
+            f"{column.file_name}, column {column.name!r}: every label is {column.values[0]!r}; "
+            f"two classes are needed. {_REMEDY}"
         )
     commonest = {keys[at]: column.values[at] for at in np.argsort(column.counts, kind="stable")}
     places = {key: place for place, key in enumerate(order)}
@@ -124,8 +124,8 @@ def read_labels(column: Column, shown: Collection[str] = (), as_written: bool = 
 
 def _too_many(column: Column) -> InputError:
     return InputError(
-        f"{column.file_name}, column {column.name!r}: over the limit of {LIMITS['classes']:,} classes. "
-        f"{_REMEDY} If it is an amount, pass a --metric such as rmse."
+        f"{column.file_name}, column {column.name!r}: over the limit of {LIMITS['classes']:,} "
+        f"classes. {_REMEDY} If it is an amount, pass a --metric such as rmse."
     )
 
 

@@ -20,7 +20,7 @@ from foldwise.reading.spelling import listed, places_by_key, text_key
 if TYPE_CHECKING:
     from scipy import sparse
 
-CHUNK_CELLS = 4_000_000  # a parser needs about 20 bytes for each, however large the file
+CHUNK_CELLS = 16_000_000  # at 8 bytes each until a chunk's small integers are narrowed
 
 
 class TableFile(ABC):
@@ -46,13 +46,11 @@ class TableFile(ABC):
             sheets.append(sheet)
             check_limit(self.name, "rows", sum(map(len, sheets)))
         whole = stacked(sheets)
-        # A word far down a column of numbers: the chunks above it have lost their spelling.
+        # A word far down a column of numbers: the cells above it have lost their spelling.
         mixed = {
             place
-            for place in whole.frame.select_dtypes(exclude="number")
-            if any(
-                sheet.column(place).is_text != sheets[0].column(place).is_text for sheet in sheets
-            )
+            for place, kind in enumerate(whole.frame.dtypes.sort_index())
+            if kind.kind not in "iuf" and not pd.api.types.is_string_dtype(whole.frame[place])
         }
         return self.read({*text, *mixed}) if mixed and not self.is_typed else whole
 
@@ -143,19 +141,19 @@ class Sheet:
         parsed = {place for place in places if not self.column(place).is_text}
         if self.file.is_typed or not parsed:
             return self
-        text = {*self.frame.select_dtypes(exclude="number"), *parsed}
+        text = parsed | {at for at in range(len(self.names)) if self.column(at).is_text}
         return replace(self, frame=self.file.read(text).frame.loc[self.frame.index])
 
     @cached_property
     def is_empty(self) -> np.ndarray:
         """(rows,) marks on the lines of nothing but separators."""
         empty = np.full(len(self), not self.file.is_typed)
-        for place in self.frame:
+        for place in range(len(self.names)):
             if not empty.any():
                 break
-            cells = self.frame[place][empty].to_numpy()
-            is_text = cells.dtype == object
-            empty[empty] = [not str(cell).strip() for cell in cells] if is_text else pd.isna(cells)
+            cells = self.frame[place][empty]
+            is_text = cells.dtype.kind == "O"
+            empty[empty] = cells.astype(str).str.strip() == "" if is_text else cells.isna()
         return empty
 
     def without_empty_rows(self) -> Sheet:
