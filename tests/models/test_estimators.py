@@ -1,4 +1,7 @@
-"""What every classifier promises, scikit-learn's conventions included."""
+"""What every estimator promises, scikit-learn's conventions included."""
+
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -9,15 +12,23 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
-from foldwise.models.generative import GaussianGenerative
-from foldwise.models.logistic import LogisticRegression
-from foldwise.models.mlp import MultilayerPerceptron
-from foldwise.models.svm import LinearSVM
-from foldwise.models.trees.boosting import BoostedTrees
+from foldwise import models
+from foldwise.models import (
+    BoostedTrees,
+    BoostedTreesRegressor,
+    GaussianGenerative,
+    LinearSVM,
+    LogisticRegression,
+    MultilayerPerceptron,
+    Ridge,
+)
+from foldwise.models.copies import merge_copies
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
+QUICK = {"rounds": 40, "trees": 10, "epochs": 15, "layers": (16,), "networks": 1}
 MODELS = {
     "logistic": LogisticRegression(penalty=0.01),
     "descent": LogisticRegression(solver="adam", epochs=8),
@@ -31,6 +42,33 @@ MODELS = {
 @pytest.fixture(params=MODELS.values(), ids=MODELS)
 def model(request):
     return clone(request.param)
+
+
+@pytest.mark.filterwarnings("ignore:.*does not inherit", "ignore:Skipping check")
+@pytest.mark.parametrize("name", models.__all__)
+def test_scikit_learns_own_checks(name):
+    model = getattr(models, name)()
+    model.set_params(**{key: QUICK[key] for key in QUICK.keys() & model.get_params().keys()})
+    results = check_estimator(model, on_fail=None)
+    assert len(results) > 40
+    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+
+
+def test_scikit_learn_and_pandas_are_not_needed():
+    program = """
+import sys
+sys.modules.update(sklearn=None, pandas=None)
+from foldwise.models import LogisticRegression
+model = LogisticRegression()
+for call in (lambda: model.predict([[1]]), lambda: model.fit([[0], [1]], ["a", None])):
+    try:
+        call()
+    except ValueError as error:
+        print(error)
+print(model.fit([[0], [1]], ["a", "b"]).predict([[1]]))
+"""
+    said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
+    assert "not fitted" in said and "missing value" in said and said.endswith("['b']\n")
 
 
 def test_a_clone_has_the_settings_but_not_the_fit(model):
@@ -110,6 +148,10 @@ def test_only_trees_take_missing_values():
         (LinearSVM, "epochs", 0),
         (MultilayerPerceptron, "epochs", 0),
         (MultilayerPerceptron, "dropout", 1.0),
+        (MultilayerPerceptron, "solver", "lbfgs"),
+        (MultilayerPerceptron, "loss", "b-softmax"),
+        (MultilayerPerceptron, "margin", 1.5),
+        (Ridge, "loss", "softmax"),
         (BoostedTrees, "rounds", 0),
         (BoostedTrees, "depth", 0),
     ],
@@ -125,3 +167,47 @@ def test_reordered_columns_are_refused():
     assert model.predict(X).tolist() == [0, 0, 1, 1]
     with pytest.raises(ValueError, match="same order"):
         model.predict(X[["b", "a"]])
+
+
+@pytest.mark.parametrize("kind", [LogisticRegression, Ridge])
+def test_a_frame_of_one_column_scores_as_the_column_does(kind):
+    X, y = problem()
+    model = kind().fit(X, y)
+    assert model.score(X, pd.Series(y).to_frame()) == model.score(X, y) > 0.2
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        [0, 1, np.nan, 1],
+        ["a", "b", np.nan, "b"],
+        ["a", "b", None, "b"],
+        pd.Series(["a", "b", None, "b"], dtype="string"),
+        pd.Series(["a", "b", None, "b"], dtype="category"),
+        pd.Series([0, 1, None, 1], dtype="Int64"),
+        pd.Series([False, True, None, True], dtype="boolean"),
+    ],
+)
+def test_a_missing_label_is_refused(y):
+    with pytest.raises(ValueError, match="missing value"):
+        LogisticRegression().fit(np.eye(4), y)
+
+
+@pytest.mark.parametrize("kind", [BoostedTrees, BoostedTreesRegressor])
+def test_trees_take_pandas_na_for_nan(kind):
+    X, y = problem()
+    X[::3, 0] = np.nan
+    nullable = pd.DataFrame(X).astype("Float64")
+    assert nullable.iloc[0, 0] is pd.NA
+    expected = kind(rounds=20).fit(X, y).predict(X)
+    for given in (nullable, nullable.to_numpy(object)):
+        assert (kind(rounds=20).fit(given, y).predict(given) == expected).all()
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+def test_a_few_copies_merge_but_a_common_row_stays_many(store):
+    X = np.array([[1, np.nan]] * 3 + [[2, 0]] * 20 + [[1, np.nan], [3, 3]])
+    y, weight = np.array([0] * 23 + [1, 1]), np.array([1] * 24 + [0])
+    kept, merged = merge_copies(store(X), y[:, None], weight)
+    found = sorted(zip(X[kept, 0], y[kept], merged, strict=True))
+    assert found == [(1, 0, 3), (1, 1, 1), *[(2, 0, 1)] * 20]

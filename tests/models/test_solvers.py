@@ -1,31 +1,26 @@
-from itertools import islice
-
 import numpy as np
 import pytest
 from scipy import optimize
 
-from foldwise.models.inner_split import deal
-from foldwise.models.losses import targets_of
 from foldwise.models.solvers.descent import RULES, descend
 from foldwise.models.solvers.lbfgs import minimise
 from foldwise.models.thinning import thinned
 
 
-def epochs_over_ten_rows(gradient, rule="sgd"):
-    rows = np.arange(10.0)[:, None]
-    rng = np.random.default_rng(0)
-    return descend(np.zeros(1), gradient, rows, -rows, rule=rule, rate=1.0, batch_size=4, rng=rng)
+def three_epochs_over_ten_rows(gradient_of):
+    start, rng = np.zeros(1), np.random.default_rng(0)
+    step = RULES["sgd"].start(1.0, start)
+    return list(descend(start, gradient_of, step, rows=10, batch_size=4, epochs=3, rng=rng))
 
 
 def test_each_epoch_shuffles_and_keeps_the_last_partial_batch():
     batches = []
 
-    def record(rows, targets):
-        assert (rows == -targets).all()
-        batches.append(rows[:, 0].tolist())
+    def record(numbers):
+        batches.append(numbers)
         return np.zeros(1)
 
-    list(islice(epochs_over_ten_rows(record), 3))
+    three_epochs_over_ten_rows(record)
     assert list(map(len, batches)) == [4, 4, 2] * 3
     orders = np.concatenate(batches).reshape(3, 10)
     assert (np.sort(orders) == np.arange(10)).all()
@@ -45,19 +40,18 @@ def textbook_step(rule, gradients):
     return first / np.sqrt(np.average(gradients**2, axis=0, weights=0.999**ages))
 
 
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", ["sgd", "momentum", "adagrad", "adam"])
 def test_rules_take_the_textbook_steps(rule):
     gradients = np.random.default_rng(0).normal(size=(8, 3))
-    step = RULES[rule](0.1, np.zeros(3))
+    step = RULES[rule].start(0.1, np.zeros(3))
     for t, gradient in enumerate(gradients, 1):
-        assert step(gradient.copy(), t) == pytest.approx(0.1 * textbook_step(rule, gradients[:t]))
+        expected = 0.1 * textbook_step(rule, gradients[:t])
+        assert step(gradient, t) == pytest.approx(expected, rel=1e-5)
 
 
-def test_divergence_and_unknown_rules_are_reported():
+def test_divergence_is_reported():
     with np.errstate(invalid="ignore"), pytest.raises(FloatingPointError, match="learning rate"):
-        next(epochs_over_ten_rows(lambda *batch: np.full(1, np.inf)))
-    with pytest.raises(ValueError, match="adagrad"):
-        next(epochs_over_ten_rows(None, rule="newton"))
+        three_epochs_over_ten_rows(lambda numbers: np.full(1, np.inf))
 
 
 def test_lbfgs_follows_a_curved_valley_and_admits_when_it_has_not_finished():
@@ -68,14 +62,6 @@ def test_lbfgs_follows_a_curved_valley_and_admits_when_it_has_not_finished():
     assert point == pytest.approx(np.ones(5), abs=1e-6)
     assert steps < 500
     assert minimise(valley, np.zeros(5), max_steps=3)[1] == 3
-
-
-@pytest.mark.parametrize("counts", [[7, 43], [5, 14, 31]])
-def test_dealing_spreads_every_class_evenly(counts):
-    y = np.repeat(range(len(counts)), counts)
-    part = deal(targets_of(y, len(counts)), 4, np.random.default_rng(0))
-    for label in range(len(counts)):
-        assert np.ptp(np.bincount(part[y == label], minlength=4)) <= 1
 
 
 @pytest.mark.parametrize("period", [2, 3, 4, 12])

@@ -5,8 +5,7 @@ from scipy import optimize
 from sklearn.metrics import log_loss
 from sklearn.svm import SVC
 
-from foldwise.models.logistic import LogisticRegression
-from foldwise.models.svm import LinearSVM
+from foldwise.models import LinearSVM, LogisticRegression
 
 
 @pytest.mark.parametrize("C", [0.01, 1.0])
@@ -55,3 +54,9 @@ def test_many_classes_on_few_rows_do_not_overfit_the_calibration():
         for model in (LinearSVM(C=0.1), LogisticRegression(penalty=0.02))
     )
     assert svm < logistic * 1.15
+
+
+def test_weights_count_as_rows_in_the_cost():
+    X, y = problem()
+    weighted = LinearSVM(C=0.001).fit(X, y, np.full(300, 50))
+    assert weighted.coef_ == pytest.approx(LinearSVM(C=0.05).fit(X, y).coef_)

@@ -17,8 +17,8 @@ from foldwise.models.solvers.lbfgs import minimise
 from foldwise.models.thinning import thinned
 
 HELD_SHARE = 0.25
-# The matrix grows with the square of the classes, and the rows of each class dwindle.
-_FEW_CLASSES = 32
+# The matrix grows with the square of the classes, and needs some held rows of each.
+_FEW_CLASSES, _ROWS_A_CLASS = 32, 10
 # Scores enough to settle these few parameters.
 _MOST_SCORES = 500_000
 # Penalties, in rows' worth.
@@ -59,7 +59,7 @@ def _fit(
     spread = float(np.sqrt(np.mean(scores**2))) or 1.0
     scores, targets = scores / spread, _softened(targets, scores)
     inputs, penalties = np.empty((rows, 0)), []
-    if outputs <= _FEW_CLASSES:
+    if outputs <= min(_FEW_CLASSES, rows / _ROWS_A_CLASS):
         inputs = np.column_stack([scores, np.ones(rows)])
         penalties = [_MATRIX_PENALTY] * outputs + [_SHIFT_PENALTY]
     penalty = np.append(_SLOPE_PENALTY, np.repeat(penalties, outputs)) / rows

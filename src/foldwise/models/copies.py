@@ -18,7 +18,7 @@ def merge_copies(X: Matrix, y: np.ndarray, weight: np.ndarray) -> tuple[np.ndarr
     rng = np.random.default_rng(0)
     X = _comparable(X, *rng.random(3))
     # Sorting along a random direction brings copies together, and forgets the given order.
-    place = times(X, rng.random(X.shape[1])) + y @ rng.random(y.shape[1])
+    place = times(X, rng.random(size=X.shape[1:])) + y @ rng.random(y.shape[1])
     order = np.argsort(place, kind="stable")
     order = order[weight[order] > 0]
     X, y = X[order], y[order]

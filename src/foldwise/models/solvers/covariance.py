@@ -13,7 +13,7 @@ from foldwise.models.solvers.scatter import Scatter
 Solver = Callable[[float], tuple[np.ndarray, bool]]
 """From a shrinkage to the weights (features, classes), and whether it stopped short of them."""
 
-# Beyond this many rows and features, S is multiplied by but never formed: decomposing it costs their cube.
+# Decomposing S costs the cube of its width. Beyond this, it is multiplied by but never formed.
 _MAX_FORMED = 2000
 # Rows whose well-filled columns are made dense at one time.
 _BLOCK_ROWS = 65_536
