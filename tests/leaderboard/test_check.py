@@ -10,14 +10,19 @@ from hypothesis import strategies as st
 import foldwise
 from foldwise.cli import main
 from foldwise.contest.shape import EntryShape
-from foldwise.leaderboard import flawless
 from foldwise.leaderboard.check import Rules, check_entry
+from foldwise.tasks.metrics import find_metric
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 IDS = np.array(["0", "1", "2"], object)
 LABEL = EntryShape("id", ["label"], ["0", "1"], "label")
 PROBABILITY = EntryShape("id", ["label"], ["0", "1"], "probability")
 PER_CLASS = EntryShape("id", ["c", "a", "b"], ["a", "b", "c"], "per-class", [2, 0, 1])
+AMOUNT = EntryShape("id", ["y"], [], "amount")
+GRADE = EntryShape("id", ["y"], ["3", "4", "5"], "label")
+RANKING = EntryShape("id", ["y"], ["a", "b", "c"], "ranking", top=2)
+SEVERAL = EntryShape("id", ["p", "q"], ["0", "1"], "probability", id_last=True)
+ACCURACY, LOG_LOSS = find_metric("accuracy"), find_metric("logloss")
 
 
 @pytest.fixture
@@ -27,7 +32,7 @@ def verdict(tmp_path):
     def of(text, shape=LABEL, metric="accuracy", encoding="utf-8"):
         path = tmp_path / "entry.csv"
         path.write_bytes(text.replace("/", "\n").encode(encoding))
-        return check_entry(path, shape, IDS, metric)
+        return check_entry(path, shape, IDS, find_metric(metric))
 
     return of
 
@@ -100,6 +105,34 @@ def test_bad_probabilities_are_refused_by_line(verdict, cell, message):
     assert "line 3" in error and message in error
 
 
+@pytest.mark.parametrize(
+    ("text", "shape", "metric", "message"),
+    [
+        ("id,y/0,5/1,-0.5/2,7", AMOUNT, "rmsle", "'-0.5' is negative"),
+        ("id,y/0,5/1,/2,7", AMOUNT, "rmse", "is blank. Give a number"),
+        ("id,y/0,5/1,$6/2,7", AMOUNT, "mae", "Kaggle would refuse"),
+        ("id;y/0;5/1;1,234/2;7", AMOUNT, "mae", "about one or a thousand"),
+        ("id,y/0,3/1,4.4/2,5", GRADE, "kappa", "'4.4' is not a grade"),
+        ("id,y/0,a b/1,a d/2,c", RANKING, "map@2", "'a d' has an unknown label"),
+        ("id,y/0,a b/1,/2,c", RANKING, "map@2", "is blank"),
+        ("p,q,id/.1,.2,0/.3,1.2,1/.5,.5,2", SEVERAL, "logloss", "column 'q': '1.2' is not a"),
+    ],
+)
+def test_each_kind_of_answer_has_its_domain(verdict, text, shape, metric, message):
+    error = verdict(text, shape, metric).errors[0]
+    assert "line 3" in error and message in error
+
+
+def test_a_negative_amount_is_fine_without_logarithms(verdict):
+    found = verdict("id,y/0,5/1,-0.5/2,7", AMOUNT, "rmse")
+    assert (found.errors, found.warnings) == ([], [])
+
+
+def test_a_workbook_is_not_what_kaggle_takes(tmp_path):
+    pd.DataFrame({"id": IDS, "label": [0, 1, 1]}).to_excel(tmp_path / "mine.xlsx", index=False)
+    assert "is a workbook" in check_entry(tmp_path / "mine.xlsx", LABEL, IDS, ACCURACY).errors[0]
+
+
 def test_a_row_of_zeros_has_no_log_loss(verdict):
     text = "id,c,a,b/0,1,2,1/1,0,0,0/2,0,1,0"
     assert "line 3" in verdict(text, PER_CLASS, "logloss").errors[0]
@@ -114,6 +147,9 @@ def test_a_row_of_zeros_has_no_log_loss(verdict):
         ("id,label/0,1/1,0/2,1", PROBABILITY, "auc", "hard labels"),
         ("id,label/0,.5/1,.5/2,.5", PROBABILITY, "auc", "the same prediction"),
         ("id,label/0,-2/1,.5/2,.7", PROBABILITY, "auc", "is not a probability"),
+        ("id,y/0,a b c/1,a/2,c b", RANKING, "map@2", "has over 2 labels"),
+        ("id,y/0,5/1,5/2,5", AMOUNT, "rmse", "the same prediction"),
+        ("id,y/0,3/1,04/2,5", GRADE, "kappa", "spells '04'"),
     ],
 )
 def test_what_is_accepted_but_doubtful(verdict, text, shape, metric, message):
@@ -122,11 +158,18 @@ def test_what_is_accepted_but_doubtful(verdict, text, shape, metric, message):
 
 
 def test_swapped_classes_show_in_the_balance():
-    ids, labels = np.arange(200).astype(str), (np.arange(200) < 30).astype(int)
+    ids, labels = np.arange(200).astype(str).astype(object), (np.arange(200) < 30).astype(int)
     fair, swapped = (pd.DataFrame({"id": ids, "label": x}) for x in (labels, 1 - labels))
-    assert check_entry(fair, LABEL, ids, "accuracy", [0.8, 0.2]).warnings == []
-    (warning,) = check_entry(swapped, LABEL, ids, "accuracy", [0.8, 0.2]).warnings
+    assert check_entry(fair, LABEL, ids, ACCURACY, [0.8, 0.2]).warnings == []
+    (warning,) = check_entry(swapped, LABEL, ids, ACCURACY, [0.8, 0.2]).warnings
     assert "'1' is 85% of the entry but 20%" in warning
+
+
+def test_many_rare_classes_raise_no_empty_warning():
+    ids = np.arange(300).astype(str).astype(object)
+    shape = EntryShape("id", ["label"], list(map(str, range(1000))), "label")
+    entry = pd.DataFrame({"id": ids, "label": np.arange(300) % 200})
+    assert check_entry(entry, shape, ids, ACCURACY, [0.001] * 1000).warnings == []
 
 
 def test_check_reads_a_contest_folder(tmp_path):
@@ -157,8 +200,8 @@ def test_what_is_written_passes_and_reads_back_in_any_order(tmp_path_factory, id
     labels, order = probabilities.argmax(1), rng.permutation(len(ids))
     path = tmp_path_factory.getbasetemp() / "written.csv"
     with path.open("wb") as stream:
-        shape.write(stream, ids[order], probabilities[order], labels[order])
-    rules = Rules(shape, ids, "accuracy" if shape is LABEL else "logloss")
+        shape.write(stream, ids[order], (labels if shape is LABEL else probabilities)[order])
+    rules = Rules(shape, ids, ACCURACY if shape is LABEL else LOG_LOSS)
     found, prediction = rules.read(path, "written")
     assert found.errors == []
     assert prediction == pytest.approx(labels if shape is LABEL else probabilities, abs=1e-8)
@@ -170,7 +213,7 @@ def test_an_entry_is_valid_only_with_each_id_once(ids, data):
     given_ids = data.draw(st.permutations(ids))[data.draw(st.integers(0, 1)) :]
     given_ids += data.draw(st.lists(st.sampled_from([*ids, "other"]), max_size=1))
     entry = pd.DataFrame({"id": given_ids, "label": 1})
-    found = check_entry(entry, LABEL, np.array(ids), "accuracy")
+    found = check_entry(entry, LABEL, np.array(ids, object), ACCURACY)
     assert found.ok == (sorted(given_ids) == sorted(ids))
 
 
@@ -179,23 +222,6 @@ def test_an_entry_is_valid_only_with_each_id_once(ids, data):
 def test_any_text_gets_a_verdict(tmp_path_factory, header, body, as_labels):
     path = tmp_path_factory.getbasetemp() / "any.csv"
     path.write_text(header + body)
-    rules = Rules(LABEL, IDS, "accuracy") if as_labels else Rules(PROBABILITY, IDS, "logloss")
+    rules = Rules(LABEL, IDS, ACCURACY) if as_labels else Rules(PROBABILITY, IDS, LOG_LOSS)
     found, prediction = rules.read(path, "any")
     assert found.ok == (prediction is not None)
-
-
-@settings(seeded, max_examples=150)
-@given(st.sampled_from([LABEL, PROBABILITY, PER_CLASS]), st.data())
-def test_the_quick_way_and_the_long_way_agree(tmp_path_factory, shape, data):
-    cell = st.sampled_from([*"0101010101", "0.5", "1e-3", " 1", "1.0", "", "nan", "2", "-0.1"])
-    rows = [
-        [id_, *(data.draw(cell) for _ in shape.columns)] for id_ in data.draw(st.permutations(IDS))
-    ]
-    end = data.draw(st.sampled_from(["\n", "\r\n", "\n\n"]))
-    path = tmp_path_factory.getbasetemp() / "both.csv"
-    path.write_text(end.join(map(",".join, [shape.header, *rows, []])))
-    rules = Rules(shape, IDS, "accuracy" if shape is LABEL else "logloss")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(flawless, "BLOCK_SIZE", data.draw(st.sampled_from([1, 1000])))
-        quick, long = (rules.read(path, "both", encoding) for encoding in ("utf-8", "ascii"))
-    assert quick[0] == long[0] and np.array_equal(quick[1], long[1])

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from sklearn import metrics
 from sklearn.metrics import log_loss, roc_auc_score
 
 import foldwise
@@ -163,7 +164,7 @@ def test_a_class_that_only_training_has_is_wrong_but_valid():
         ("id,label/0,0/0,1", "accuracy", "line 3: the id '0'"),
         ("id,label/0,0/1,/2,1", "accuracy", "line 3, column 'label'"),
         ("id,Usage/0,Public", "accuracy", "needs an id and an answer"),
-        ("id,x,label/0,5,0/1,6,1", "accuracy", "--target"),
+        ("id,x,kind/0,5,0/1,6,1", "accuracy", "--target"),
         ("id,label,Usage/0,0,Public/1,1,Private", "auc", "all of one class"),
         ("id,label,Usage/0,0,Ignored/1,1,Ignored", "accuracy", "every row is Ignored"),
     ],
@@ -172,6 +173,113 @@ def test_a_bad_solution_is_named(text, metric, message):
     Path("solution.csv").write_text(text.replace("/", "\n"))
     with pytest.raises(foldwise.InputError, match=message):
         foldwise.score(entry(), "solution.csv", metric)
+
+
+def table(**columns):
+    return pd.DataFrame({"id": range(ROWS), **columns})
+
+
+def test_amounts_grades_and_several_targets_score_as_in_scikit_learn():
+    rng = np.random.default_rng(0)
+    y, guess = rng.lognormal(size=(2, ROWS, 2))
+    grades, graded = rng.integers(8, 12, size=(2, ROWS))
+    yes, p = (y > 1).astype(int), guess / (1 + guess)
+    kappa = metrics.cohen_kappa_score(grades, graded, weights="quadratic")
+    for metric, truth, answers, expected in [
+        ("rmsle", y, guess, metrics.root_mean_squared_log_error(y, guess)),
+        ("median-ae", y[:, :1], guess[:, :1], metrics.median_absolute_error(y[:, 0], guess[:, 0])),
+        ("kappa", grades[:, None], graded[:, None], kappa),
+        ("auc", yes, p, roc_auc_score(yes, p)),
+        ("f1", yes, (p > 0.4) * 1, metrics.f1_score(yes, p > 0.4, average="macro")),
+    ]:
+        names = ["a", "b"][: truth.shape[1]]
+        answer_key, mine = (table(**dict(zip(names, v.T, strict=True))) for v in (truth, answers))
+        for target in [names, None]:
+            (standing,) = foldwise.score(mine[::-1], answer_key, metric, target=target)
+            assert standing.low < standing.private == pytest.approx(expected)
+
+
+def test_a_ranking_earns_one_over_the_right_labels_place():
+    answers = table(y=np.resize(["a", "b", "c", "d"], ROWS))
+    mine = table(y=np.resize(["a b c", "a b", "a b c", "a b c d"], ROWS))
+    assert foldwise.score(mine, answers, "map@3")[0].private == pytest.approx(11 / 24)
+
+
+def test_a_weight_column_weights_the_score():
+    answers, mine = table(y=Y * 1.0, w=1 + 2 * Y), table(y=0.0)
+    assert foldwise.score(mine, answers, "mae", weight="w")[0].private == 0.75
+
+
+def test_whole_numbers_that_may_be_amounts_need_a_metric():
+    answers = table(y=np.arange(ROWS) ** 2 // 999)
+    with pytest.raises(foldwise.InputError, match="--metric"):
+        foldwise.score(answers, answers)
+
+
+def test_an_own_metric_runs_only_when_the_command_names_it(monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    Path("misses.py").write_text("def count(truth, labels):\n    return (truth != labels).sum()")
+    Path("contest.toml").write_text('metric = "misses:count"')
+    with pytest.raises(foldwise.InputError, match="--metric"):
+        foldwise.score(entry(), "solution.csv")
+    assert "misses" not in sys.modules
+    Path("contest.toml").unlink()
+    board = foldwise.score([entry(0, 30), entry(9, 2)], "solution.csv", "misses:count")
+    assert [(one.public, one.private) for one in board] == [(9, 2), (0, 30)]
+
+
+def test_labels_that_differ_by_case_are_not_one_answer():
+    labels = np.resize(["a", "A", "b", "B"], ROWS)
+    table(label=labels).to_csv("solution.csv", index=False)
+    merged = table(label=np.char.lower(labels))
+    with pytest.raises(foldwise.InputError, match="--categorical"):
+        foldwise.score(merged, "solution.csv")
+    assert foldwise.score(merged, "solution.csv", categorical="label")[0].private == 0.5
+
+
+def test_a_grade_that_only_training_has_keeps_its_place():
+    grades, mine = np.resize([3, 5, 6], ROWS), np.resize([4, 5, 6, 3], ROWS)
+    table(y=grades).to_csv("solution.csv", index=False)
+    table(x=Y, y=mine).to_csv("train.csv", index=False)
+    table(x=Y).to_csv("test.csv", index=False)
+    expected = metrics.cohen_kappa_score(grades, mine, weights="quadratic")
+    (standing,) = foldwise.score(table(y=mine), "solution.csv", "kappa")
+    assert standing.private == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("", "{y} 3:1 7:{x}"),
+        ("x,z,label\n", "{x},0.5,{y}"),
+        ("id,x,usage,label\n", "{n},{x},heavy,{y}"),
+        ("", "{x},0.5,{y}"),
+        ("", "{y}"),
+    ],
+)
+def test_a_labelled_test_file_is_a_solution(header, row):
+    rows = [row.format(n=n, x=n % 7, y=("-1", "+1")[y]) for n, y in enumerate(Y)]
+    Path("answers.t").write_text(header + "\n".join(rows))
+    mine = entry(10, 30).replace({"label": {0: -1}})
+    assert foldwise.score(mine, "answers.t")[0].private == 0.9
+
+
+def test_indicator_is_the_older_name_of_usage(solution):
+    (standing,) = foldwise.score(entry(10, 30), solution.rename(columns={"Usage": "Indicator"}))
+    assert (standing.public, standing.private) == (0.95, 0.85)
+
+
+@pytest.mark.parametrize("form", [[], ["--csv"], ["--json"]])
+def test_a_chinese_name_survives_a_narrow_code_page(form):
+    entry(save="第三组.csv")
+    line = [sys.executable, "-m", "foldwise", "score", "第三组.csv", "--solution", "solution.csv"]
+    output = subprocess.check_output(
+        [*line, *form], env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    if form == ["--csv"]:
+        assert pd.read_csv(io.BytesIO(output))["entry"].tolist() == ["第三组.csv"]
+    else:
+        assert rb"\u7b2c\u4e09\u7ec4.csv" in output
 
 
 def test_the_leaderboard_imports_no_model():

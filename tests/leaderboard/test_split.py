@@ -68,10 +68,60 @@ def test_the_folder_needs_no_options(source, tmp_path, metric, expected):
     out = tmp_path / "out"
     split(source, out, 0.4, target="kind", metric=metric)
     contest = load(out)
-    assert (contest.metric, contest.classes, len(contest.test_ids)) == (metric, ["cat", "dog"], 80)
+    assert (contest.metric.name, contest.task.classes, len(contest.test_ids)) == (
+        metric,
+        ["cat", "dog"],
+        80,
+    )
     assert foldwise.check(out / "sample_submission.csv", out).ok
     (standing,) = foldwise.score(out / "sample_submission.csv", out / "solution.csv")
     assert standing.private == pytest.approx(expected, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("metric", "targets", "expected"),
+    [
+        ("r2", ["price"], 0),
+        ("rmsle", ["price", "grade"], 0.38),
+        ("kappa", ["grade"], 0),
+        ("map@2", ["grade"], 0.5),
+        ("f1-micro", ["grade"], 1 / 3),
+        ("balanced-logloss", ["grade"], np.log(3)),
+        ("auc", ["sold", "new"], 0.5),
+        ("accuracy", ["sold", "new"], 0.62),
+    ],
+)
+def test_every_task_makes_a_contest_whose_sample_scores_as_a_guess(
+    tmp_path, metric, targets, expected
+):
+    rng = np.random.default_rng(0)
+    rows = {"x": rng.normal(size=600), "price": rng.lognormal(5, 0.6, 600).round(2)}
+    rows |= {"grade": np.arange(600) % 3 + 4, "sold": np.resize(["no", "yes"], 600)}
+    rows["new"] = (np.arange(600) % 4 == 0).astype(int)
+    pd.DataFrame(rows).to_csv(tmp_path / "rows.csv", index=False)
+    out = tmp_path / "out"
+    split(tmp_path / "rows.csv", out, 0.5, target=targets, metric=metric)
+    assert (load(out).task.names, load(out).metric.name) == (targets, metric)
+    assert not set(targets) & set(read(out / "test.csv"))
+    assert foldwise.check(out / "sample_submission.csv", out).ok
+    (standing,) = foldwise.score(out / "sample_submission.csv", out / "solution.csv")
+    assert standing.private == pytest.approx(expected, abs=0.04)
+
+
+def test_amounts_with_decimal_commas_keep_their_values(tmp_path):
+    rows = "".join(f"{n % 7},5;{n},125\n" for n in range(1, 41))
+    (tmp_path / "rows.csv").write_text(f"x;target\n{rows}")
+    split(tmp_path / "rows.csv", tmp_path / "out", metric="mae")
+    amounts = [*load(tmp_path / "out").y, *pd.read_csv(tmp_path / "out/solution.csv")["target"]]
+    assert sorted(amounts) == [n + 0.125 for n in range(1, 41)]
+
+
+def test_an_id_that_is_a_date_stays_as_a_feature(tmp_path):
+    days = pd.date_range("2020-01-01", periods=60).astype(str)
+    rows = pd.DataFrame({"id": days, "x": np.arange(60) % 7, "target": np.arange(60) * 1.5})
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    split(tmp_path / "rows.csv", tmp_path / "out")
+    assert set(read(tmp_path / "out/test.csv").iloc[:, 1]) < set(days)
 
 
 def test_a_class_of_one_row_stays_in_training(tmp_path):
@@ -79,7 +129,7 @@ def test_a_class_of_one_row_stays_in_training(tmp_path):
     (tmp_path / "rare.csv").write_text("x,target\n" + "".join(rows))
     out = tmp_path / "out"
     split(tmp_path / "rare.csv", out, 0.5, metric="logloss")
-    assert load(out).classes == list("abcdef")
+    assert load(out).task.classes == list("abcdef")
     (standing,) = foldwise.score(out / "sample_submission.csv", out / "solution.csv")
     assert standing.private == pytest.approx(-np.log(10 / 24))
 

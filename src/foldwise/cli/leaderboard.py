@@ -1,5 +1,6 @@
 """The commands that check, score, list and send entries."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,8 @@ import click
 from foldwise.cli.settings import with_settings
 from foldwise.errors import InputError
 
-_ANSWERS = ("metric", "target", "id", "positive", "encoding")
-_TABLES = (*_ANSWERS, "categorical", "numeric", "drop", "header", "decimal", "day_first")
+_ANSWERS = ("metric", "target", "id", "positive", "categorical", "encoding")
+_TABLES = (*_ANSWERS, "numeric", "drop", "header", "decimal", "day_first")
 
 _runs_folder = click.option(
     "--out", type=Path, default="submission", show_default=True, help="Where runs are written."
@@ -28,23 +29,31 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print JSON, unroun
 
 
 def _say(note: str) -> None:
-    from foldwise.leaderboard.display import printable
+    from foldwise.leaderboard.terminal import printable
 
     click.echo(printable(note), err=True)
 
 
-@with_settings(*_ANSWERS, "seed")
+def _print_csv(text: str) -> None:
+    """Names that a narrow code page lacks go out as UTF-8, marked so that Excel knows it."""
+    is_utf_8 = text.isascii() or (sys.stdout.encoding or "").lower().startswith("utf")
+    click.echo(text if is_utf_8 else text.encode("utf-8-sig"))
+
+
+@with_settings(*_ANSWERS, "weight", "seed")
 @click.command()
 @click.argument("entries", metavar="ENTRY...", type=Path, nargs=-1, required=True)
 @click.option("--solution", type=Path, required=True, help="The file of answers.")
 @_json
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV, unrounded.")
+@click.option("--html", metavar="FILE", type=Path, help="Also write the leaderboard as a page.")
+@click.option("--public-only", is_flag=True, help="Score and show only the Public rows.")
 @click.option("--entry-encoding", default="utf-8", help="The entries' encoding, if not UTF-8.")
 def score(
     entries: tuple[Path, ...], solution: Path, as_json: bool, as_csv: bool, **options: Any
 ) -> None:
-    """Score and rank entries, or folders of them."""
-    from foldwise.leaderboard import api, display
+    """Score and rank entries, or a folder of entrants."""
+    from foldwise.leaderboard import api, display, terminal
 
     if as_json and as_csv:
         raise click.UsageError("Give --json or --csv, not both.")
@@ -53,12 +62,16 @@ def score(
     for note in board.notes + warnings:
         _say(note)
     invalid = [standing for standing in board if standing.errors]
-    reasons = [display.printable(error) for standing in invalid for error in standing.errors]
-    if as_json or as_csv:
-        click.echo(display.board_as_json(board) if as_json else display.board_as_csv(board))
+    reasons = [terminal.printable(error) for standing in invalid for error in standing.errors]
+    if as_json:
+        click.echo(display.board_as_json(board))
+    elif as_csv:
+        _print_csv(display.board_as_csv(board))
     elif len(invalid) < len(board):
         click.echo(display.board_as_text(board))
         reasons = []  # the table lists them
+    if options["html"]:
+        _say(f"Page: {options['html']}")
     if invalid:
         raise InputError("\n".join([f"invalid entries: {len(invalid)} of {len(board)}.", *reasons]))
 
@@ -104,14 +117,28 @@ def split(train: Path, out: Path, test_share: float, keep_ids: bool, **options: 
 @click.command()
 @_runs_folder
 @_json
-def runs(out: Path, as_json: bool) -> None:
-    """List past runs, with their settings and scores."""
-    from foldwise.leaderboard.display import runs_as_json, runs_as_text
+@click.option(
+    "--compare", metavar="RUN RUN", nargs=2, help="Test whether the second run beats the first."
+)
+@click.option("--metric", metavar="MODULE:FUNCTION", help="For --compare: the runs' own metric.")
+def runs(out: Path, as_json: bool, compare: tuple[str, str] | None, metric: str | None) -> None:
+    """List past runs, with their settings and scores.
+
+    A RUN is an id, its last digits, its folder or its --note.
+    """
+    from foldwise.leaderboard.listing import runs_as_json, runs_as_text
     from foldwise.runs.history import History
 
+    if (compare and as_json) or (metric and not compare):
+        raise click.UsageError("--compare does not go with --json, and --metric only goes with it.")
     history = History(out)
     for problem in history.unreadable:
         _say(f"Warning: {problem}")
+    if compare:
+        from foldwise.leaderboard import comparison
+
+        click.echo(comparison.compare(history, compare, metric))
+        return
     if not history.records:
         _say(f"No runs are recorded in {out}. `foldwise submit` makes one.")
     if as_json or history.records:

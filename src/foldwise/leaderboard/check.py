@@ -1,18 +1,17 @@
 """The one check of an entry: what Kaggle would refuse, and what it takes but is probably wrong."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from foldwise.contest.shape import EntryShape
-from foldwise.contest.text import Source, read_text_table
 from foldwise.errors import InputError
 from foldwise.leaderboard.entry import EntryFile
-from foldwise.leaderboard.flawless import FlawlessReader
-from foldwise.tasks.metrics import METRICS
+from foldwise.reading.formats import Source, read_text_table
+from foldwise.tasks.decisions import TopClasses
+from foldwise.tasks.metrics import Metric
 
 FAR = 0.25  # the share of rows that would have to change class to match training
 
@@ -27,43 +26,24 @@ class Verdict:
         return not self.errors
 
 
+@dataclass(frozen=True, eq=False)
 class Rules:
-    """What a contest asks of its entries."""
+    """What a contest asks of its entries. `class_shares` are those of the training rows."""
 
-    def __init__(
-        self,
-        shape: EntryShape,
-        ids: pa.Array,
-        metric: str,
-        class_shares: Sequence[float] | None = None,
-    ) -> None:
-        self.shape, self.ids = shape, pa.array(ids, pa.string())
-        self.metric, self.class_shares = METRICS[metric], class_shares
-        self._flawless = FlawlessReader(shape, self.ids)
+    shape: EntryShape
+    ids: np.ndarray
+    metric: Metric
+    class_shares: Sequence[float] | None = None
 
     def read(
         self, entry: Source, name: str, encoding: str = "utf-8", lenient: bool = False
     ) -> tuple[Verdict, np.ndarray | None]:
-        """The verdict and, if it has no errors, the prediction in the order of the contest's ids.
+        """The verdict and, if it has no errors, the answers in the order of the contest's ids.
 
         With `lenient`, a file that is clear in meaning but not saved as Kaggle wants only warns.
         """
-        verdict, prediction = Verdict(), None
-        if isinstance(entry, Path) and encoding == "utf-8":
-            prediction = self._flawless.read(entry)
-        if prediction is None:
-            verdict, prediction = self._examine(entry, name, encoding, lenient)
-        if prediction is not None:
-            if self.metric.wants_labels and prediction.ndim == 2:
-                prediction = prediction.argmax(1)
-            verdict.warnings.extend(f"{name}: {doubt}" for doubt in self._doubts(prediction))
-        return verdict, prediction
-
-    def _examine(
-        self, entry: Source, name: str, encoding: str, lenient: bool
-    ) -> tuple[Verdict, np.ndarray | None]:
         try:
-            file = EntryFile(read_text_table(entry, encoding, name=name), self.shape)
+            file = EntryFile(read_text_table(entry, encoding, name=name), self.shape, self.metric)
         except InputError as error:
             if isinstance(error.__context__, UnicodeError):
                 option = ", or name its encoding with --entry-encoding" * lenient
@@ -71,48 +51,68 @@ class Rules:
             return Verdict([str(error)]), None
         if not file.places:
             return Verdict(file.errors), None
-        rows = file.rows_of(self.ids)
-        is_label = self.shape.kind == "label"
-        prediction = file.labels() if is_label else file.probabilities(self.metric.name)
+        rows, answers = file.rows_of(self.ids), file.answers()
         if not file.errors:
             file.inspect_saved_form(entry)
         (file.warnings if lenient else file.errors).extend(file.flaws)
-        return Verdict(file.errors, file.warnings), None if file.errors else prediction[rows]
+        if file.errors:
+            return Verdict(file.errors, file.warnings), None
+        answers = self._as_the_metric_wants(answers[rows])
+        doubts = [f"{name}: {doubt}" for doubt in self._doubts(answers)]
+        return Verdict([], file.warnings + doubts), answers
 
-    def _doubts(self, prediction: np.ndarray) -> list[str]:
-        labels, title = self.shape.labels, self.metric.title
-        is_label = prediction.ndim == 1
-        if len(prediction) > 1 and _always(lambda rows: rows == prediction[0], prediction):
-            same = f"the label {labels[prediction[0]]!r}" if is_label else "the same prediction"
-            return [f"every row has {same}. Check the model and its threshold."]
+    def _as_the_metric_wants(self, answers: np.ndarray) -> np.ndarray:
+        """A sample may ask for probabilities although labels are scored."""
+        if self.shape.kind not in ("probability", "per-class"):
+            return answers
+        if self.metric.wants == "probabilities":
+            return answers
+        answers = answers[..., : len(self.shape.labels)]
+        top = self.metric.top
+        return TopClasses(top).apply(answers) if top else answers.argmax(axis=-1)
+
+    def _doubts(self, answers: np.ndarray) -> list[str]:
+        labels, metric = self.shape.labels, self.metric
+        are_labels = answers.dtype.kind == "i"
+        if len(answers) > 1 and (answers == answers[0]).all():
+            if are_labels and answers.ndim == 1:
+                label = labels[answers[0]]
+                return [f"every row has the label {label!r}. Check the model and its threshold."]
+            return ["every row has the same prediction. Check the model."]
         doubts = []
-        is_hard = is_label or _always(lambda rows: (rows == 0) | (rows == 1), prediction)
-        if is_hard and not self.metric.wants_labels:
-            doubts.append(f"holds hard labels, which score badly by {title}. Give probabilities.")
-        # AUC takes any scores in the right order, so their mean says nothing.
-        if self.class_shares is not None and (is_label or self.metric.name != "auc"):
-            totals = np.bincount(prediction, None, len(labels)) if is_label else prediction.sum(0)
-            shares = totals[: len(labels)] / totals.sum()
-            gaps = shares - self.class_shares
-            if np.abs(gaps).sum() / 2 > FAR + 1 / np.sqrt(len(prediction)):
-                k = int(gaps.argmax())
-                doubts.append(
-                    f"{labels[k]!r} is {shares[k]:.0%} of the entry but {self.class_shares[k]:.0%} "
-                    "of the training rows. Check that the classes are not swapped."
-                )
+        if metric.wants == "probabilities" and (are_labels or np.isin(answers, (0, 1)).all()):
+            doubts.append(
+                f"holds hard labels, which score badly by {metric.title}. Give probabilities."
+            )
+        # AUC takes any scores in the right order, and a balanced metric asks for even shares.
+        if self.class_shares is not None and not metric.name.startswith("balanced"):
+            if are_labels:
+                first = answers.reshape(len(answers), -1)[:, 0]
+                doubts += self._imbalance(np.bincount(first, minlength=len(labels)), len(answers))
+            elif metric.name != "auc":
+                doubts += self._imbalance(answers.sum(axis=0), len(answers))
         return doubts
 
-
-def _always(holds: Callable[[np.ndarray], np.ndarray], prediction: np.ndarray) -> bool:
-    """The first rows nearly always settle it."""
-    return all(holds(rows).all() for rows in (prediction[:100], prediction))
+    def _imbalance(self, totals: np.ndarray, rows: int) -> list[str]:
+        usual = np.array(self.class_shares)
+        shares = totals[: len(usual)] / totals.sum()
+        gaps = shares - usual
+        # By chance alone, each class's share is off by about its standard error.
+        chance = max(np.sqrt(usual * (1 - usual) / rows).sum() / 2, 1 / np.sqrt(rows))
+        most = int(gaps.argmax())
+        if np.abs(gaps).sum() / 2 <= FAR + chance or gaps[most] < FAR / 10:
+            return []
+        return [
+            f"{self.shape.labels[most]!r} is {shares[most]:.0%} of the entry but "
+            f"{usual[most]:.0%} of the training rows. Check that the classes are not swapped."
+        ]
 
 
 def check_entry(
     entry: Source,
     shape: EntryShape,
-    ids: pa.Array,
-    metric: str,
+    ids: np.ndarray,
+    metric: Metric,
     class_shares: Sequence[float] | None = None,
 ) -> Verdict:
     name = str(entry) if isinstance(entry, Path) else "the entry"

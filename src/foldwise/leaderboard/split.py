@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from foldwise.contest import ids
 from foldwise.contest.config import CONFIG_NAME, resolve_settings
-from foldwise.contest.labels import Labels
+from foldwise.contest.discover import find_files
+from foldwise.contest.ids import counted_ids
 from foldwise.contest.load import load_contest
-from foldwise.contest.sample import own_shape
-from foldwise.contest.shape import EntryShape
-from foldwise.contest.sheet import Reader, Sheet, listed, numbered
-from foldwise.contest.target import target_in_column
-from foldwise.contest.text import open_table
+from foldwise.contest.roles import Roles, find_roles
+from foldwise.contest.shape import EntryShape, own_shape
+from foldwise.dealing import Deck
 from foldwise.errors import InputError
 from foldwise.leaderboard.folders import new_folder
 from foldwise.options import Settings
-from foldwise.tasks.metrics import METRICS
-from foldwise.training.folds import holdout_rows
+from foldwise.own_code import names_code
+from foldwise.reading.sheet import TableFile
+from foldwise.reading.spelling import listed, numbered
+from foldwise.tasks.metrics import by_target
 
 
 def split(
@@ -36,101 +36,109 @@ def split(
     settings = resolve_settings(source, options)
     with new_folder(out) as folder:
         load_contest(source, settings)  # a bad cell is named by its line here, not in the copy
-        reader = open_table(source, settings.encoding, settings.header, settings.decimal)
-        sheet = reader.read(range(len(reader.names)))
-        target = target_in_column(sheet, [], None, settings)
-        labels, metric = target.labels, settings.metric or "accuracy"
-        train, test, private = _draw(labels, test_share, metric, settings.seed, reader.name)
+        roles = find_roles(find_files(source, settings, {}), settings, [])
+        train, test, private = _draw(roles, test_share, settings.seed)
+        keeps_ids = keep_ids and roles.id_place is not None
+        ids = roles.train_ids
+        if not keeps_ids:
+            ids = np.empty(len(ids), object)
+            ids[np.concatenate([train, test])] = counted_ids(0, len(ids))
+        id_name, targets, features = _names(roles, keeps_ids, settings)
+        answers = dict(zip(targets, _answers(roles), strict=True))
 
-        id_places = _id_places(sheet, target.place or 0, settings)
-        header, features = _names(reader, target.place or 0, id_places, settings)
-        if keep_ids and id_places:
-            row_ids = sheet.text(id_places[0])
-        else:
-            row_ids = np.empty(len(sheet), object)
-            row_ids[np.concatenate([train, test])] = ids.counted_ids(0, len(sheet))
-        answers = np.array(labels.classes, object)[labels.y]
-
-        config: dict[str, Any] = {"metric": metric}
-        config["positive"] = labels.classes[1] if len(labels.classes) == 2 else None
+        classes, metric, sheet = roles.target.classes, roles.metric, roles.train
+        config: dict[str, Any] = {"metric": None if names_code(metric.name) else metric.name}
+        config["positive"] = classes[1] if len(classes) == 2 and len(targets) == 1 else None
         if sheet.matrix is None:
-            config |= {"id": header[0], "target": header[1], **_hints(reader, features, settings)}
-            cells = {name: sheet.text(place) for place, name in features.items()}
-            table = pd.DataFrame({header[0]: row_ids, **cells, header[1]: answers}, dtype=object)
+            config |= {"id": id_name, "target": targets if len(targets) > 1 else targets[0]}
+            named = features | dict(zip(roles.target.places, targets, strict=True))
+            config |= _hints(sheet.file, named, settings)
+            sheet = sheet.with_text(named)
+            table = pd.DataFrame({id_name: ids} | {n: sheet.text(at) for at, n in named.items()})
+            # Amounts keep their spelling, as they share the features' decimal mark.
+            table = table.assign(**answers) if classes else table
             _write_csv(folder / "train.csv", table.iloc[train])
-            _write_csv(folder / "test.csv", table.iloc[test, :-1])
+            _write_csv(folder / "test.csv", table.iloc[test, : -len(targets)])
         else:
-            _write_libsvm(folder / "train.libsvm", sheet.matrix[train], answers[train])
+            _write_libsvm(folder / "train.libsvm", sheet.matrix[train], answers[targets[0]][train])
             _write_libsvm(folder / "test.libsvm", sheet.matrix[test], np.full(len(test), "0"))
-        solution = pd.DataFrame({header[0]: row_ids[test], header[1]: answers[test]})
-        solution["Usage"] = np.where(private, "Private", "Public")
+        solution = pd.DataFrame({id_name: ids, **answers}).iloc[test]
+        usage = "Indicator" if "usage" in map(str.lower, solution) else "Usage"
+        solution = solution.assign(**{usage: np.where(private, "Private", "Public")})
         _write_csv(folder / "solution.csv", solution)
-        shape = own_shape(header, labels.classes, metric)
-        _write_sample(folder / "sample_submission.csv", shape, row_ids[test], labels.y[train])
+        shape = own_shape(id_name, targets, classes, metric)
+        with (folder / "sample_submission.csv").open("wb") as stream:
+            shape.write(stream, ids[test], _sample_answers(shape, roles.target.y[train], len(test)))
         _write_toml(folder / CONFIG_NAME, config)
 
     positive = f", positive class {config['positive']!r}" if config["positive"] else ""
     lines = [
         f"{out}: {len(train):,} training rows, {(~private).sum():,} Public and {private.sum():,} "
-        f"Private test rows; target {header[1]!r}{positive}; metric {metric}."
+        f"Private test rows; target {listed(targets)}{positive}; metric {metric.name}."
     ]
-    if gone := [reader.names[place] for place in id_places[keep_ids:]]:
+    kept = {*roles.features, *roles.target.places, *[roles.id_place] * keeps_ids}
+    if gone := [name for place, name in enumerate(sheet.names) if place not in kept]:
         lines.append(f"The old ids in {listed(gone)} are left out, as ids can give labels away.")
+    if config["metric"] is None:
+        lines.append(
+            f"{CONFIG_NAME} never names code, so give each command --metric {metric.name}."
+        )
     return [*lines, f"Keep {out / 'solution.csv'} from the entrants."]
 
 
-def _draw(
-    labels: Labels, share: float, metric: str, seed: int, name: str
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _draw(roles: Roles, share: float, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Shuffled training rows, shuffled test rows, and which of the latter are Private."""
-    y, rng = labels.y, np.random.default_rng(seed)
-    if metric == "f1":
-        METRICS[metric](y, y)  # refuses many classes now, rather than in every entrant's run
-    kept, held = holdout_rows(y, share, rng)
-    unlearnable = ~np.isin(y[held], y[kept])
-    train = rng.permutation(np.concatenate([kept, held[unlearnable]]))
-    test = rng.permutation(held[~unlearnable])
-    private = np.isin(np.arange(len(test)), holdout_rows(y[test], 0.5, rng)[1])
-    parts = [test[private], test[~private]] if metric == "auc" else [test]
-    if any(len(np.unique(y[part])) < 2 for part in parts):
+    y, rng = roles.target.y, np.random.default_rng(seed)
+    deck, columns = Deck(roles.task.strata(y)), y.reshape(len(y), -1).T
+    held = deck.hold_out(share, rng)
+    for own in columns if roles.task.classes else ():
+        held &= np.isin(own, own[~held])  # a class that training lacked could not be learned
+    train, test = (rng.permutation(np.flatnonzero(rows)) for rows in (~held, held))
+    private = deck.take(test).hold_out(0.5, rng)
+    needs_spread = roles.metric.name in ("auc", "kappa", "r2")  # which are otherwise undefined
+    parts = [train, *([test[private], test[~private]] if needs_spread else [test])]
+    if any(len(np.unique(own[part])) < 2 for part in parts for own in columns):
         raise InputError(
-            f"{name}: a test share of {share:g} of its {len(y):,} rows leaves too few of each "
-            "class to score. Change --test-share, or add rows."
+            f"{roles.train.file.name}: a test share of {share:g} of its {len(y):,} rows leaves too "
+            "few of each kind to score. Change --test-share, or add rows."
         )
     return train, test, private
 
 
-def _id_places(sheet: Sheet, target: int, settings: Settings) -> list[int]:
-    """The id column, then any other that could tell a row's place in the file."""
-    if sheet.matrix is not None:
-        return []
-    taken = {target, *sheet.reader.places([*settings.numeric, *settings.categorical])}
-    first = ids.find_id(sheet, [settings.id] if settings.id else [], taken)
-    others = [place for place in ids.id_places(sheet.reader) if place not in {first, *taken}]
-    unique = [place for place in others if ids.looks_like_ids(sheet, place)]
-    return unique if first is None else [first, *unique]
-
-
 def _names(
-    reader: Reader, target: int, id_places: list[int], settings: Settings
-) -> tuple[list[str], dict[int, str]]:
-    """An entry's header, and each feature's name by its place. No name repeats."""
-    header = ["id", "label"]
-    if reader.has_header:
-        header = [(id_places and reader.names[id_places[0]]) or "id", reader.names[target]]
-    left_out = {target, *id_places, *reader.places(settings.drop)}
-    places = [place for place in range(len(reader.names)) if place not in left_out]
-    names = numbered([*header, *(reader.names[place] for place in places)])
-    return names[:2], dict(zip(places, names[2:], strict=True))
+    roles: Roles, keeps_ids: bool, settings: Settings
+) -> tuple[str, list[str], dict[int, str]]:
+    """The id's name, the targets', and each feature's by its place. No name repeats."""
+    file, id_place = roles.train.file, roles.id_place
+    if not keeps_ids and id_place in roles.features:  # a date, which stays as a feature
+        id_place = None
+    left_out = {id_place, *file.places(settings.drop)}
+    places = [place for place in roles.features if place not in left_out]
+    id_name, targets = "id", ["label"] * len(roles.target.names)
+    if file.has_header:
+        id_name, targets = (
+            (id_place is not None and file.names[id_place]) or "id",
+            roles.target.names,
+        )
+    id_name, *names = numbered([id_name, *targets, *(file.names[place] for place in places)])
+    return id_name, names[: len(targets)], dict(zip(places, names[len(targets) :], strict=True))
 
 
-def _hints(reader: Reader, features: dict[int, str], settings: Settings) -> dict[str, Any]:
+def _answers(roles: Roles) -> list[np.ndarray]:
+    """Each target as text."""
+    y, classes = roles.target.y, np.array(roles.target.classes, object)
+    if len(classes):
+        return [classes[own] for own, _ in by_target(y, y)]
+    return [np.char.mod("%.15g", own).astype(object) for own, _ in by_target(y, y)]
+
+
+def _hints(file: TableFile, names: dict[int, str], settings: Settings) -> dict[str, Any]:
     """What the options or the whole file made clear, and a part of it might not."""
     hints: dict[str, Any] = {"day_first": settings.day_first}
-    hints["decimal"] = settings.decimal or ("," if reader.decimal == "," else None)
+    hints["decimal"] = settings.decimal or ("," if file.decimal == "," else None)
     for kind in ("categorical", "numeric"):
-        places = reader.places(getattr(settings, kind))
-        hints[kind] = [name for place, name in features.items() if place in places] or None
+        places = file.places(getattr(settings, kind))
+        hints[kind] = [name for place, name in names.items() if place in places] or None
     return hints
 
 
@@ -141,12 +149,18 @@ def _write_toml(path: Path, config: dict[str, Any]) -> None:
     path.write_text("".join(lines), "utf-8")
 
 
-def _write_sample(path: Path, shape: EntryShape, test_ids: np.ndarray, y: np.ndarray) -> None:
-    """The classes' shares, or the commonest class after a row that shows each one's spelling."""
-    shares, rows = np.bincount(y) / len(y), len(test_ids)
-    labels = np.where(np.arange(rows) < len(shares), np.arange(rows), shares.argmax())
-    with path.open("wb") as stream:
-        shape.write(stream, test_ids, np.tile(shares, (rows, 1)), labels)
+def _sample_answers(shape: EntryShape, y: np.ndarray, rows: int) -> np.ndarray:
+    """The best guess that ignores the features. Labels come after a row that spells each one."""
+    if shape.kind == "amount":
+        return np.tile(y.mean(axis=0), (rows, 1))
+    count = len(shape.labels)
+    shares = np.eye(count)[y].mean(axis=0) if y.ndim > 1 else np.bincount(y, None, count) / len(y)
+    if shape.kind == "ranking":
+        return np.tile(np.argsort(-shares, kind="stable")[: shape.top], (rows, 1))
+    if shape.kind == "label":
+        row = np.arange(rows)[:, None]
+        return np.where(row < count, row, shares.argmax(axis=-1))
+    return np.broadcast_to(shares, (rows, *shares.shape))
 
 
 def _write_csv(path: Path, table: pd.DataFrame) -> None:

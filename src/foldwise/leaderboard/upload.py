@@ -7,14 +7,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from foldwise.contest.shape import EntryShape
-from foldwise.contest.text import read_text_table
 from foldwise.errors import InputError, RunError
 from foldwise.leaderboard.api import check
 from foldwise.leaderboard.check import Verdict, check_entry
 from foldwise.leaderboard.kaggle_client import Kaggle, Refused
+from foldwise.own_code import names_code
+from foldwise.reading.formats import read_text_table
 from foldwise.runs.history import ENTRY, History, Record, Upload, now
+from foldwise.tasks.metrics import find_metric
 
 _FAILURES = (RunError, OSError, KeyboardInterrupt)
+# The code that a record names is never run. For each kind of entry, this metric asks the least.
+_STAND_INS = {"label": "accuracy", "probability": "auc", "per-class": "auc", "amount": "rmse"}
 
 
 def upload(
@@ -37,7 +41,9 @@ def upload(
     run = history.origin(path)
     if entry is None:
         _require_fresh(path, run, history)
-    verdict = check(path, contest) if contest else _check_by_history(path, run, history)
+    verdict = (
+        _check_by_contest(path, contest, run) if contest else _check_by_history(path, run, history)
+    )
     for warning in verdict.warnings:
         say(f"Warning: {warning}")
     if verdict.errors:
@@ -133,13 +139,20 @@ def _require_fresh(path: Path, run: Record | None, history: History) -> None:
         )
 
 
+def _check_by_contest(path: Path, contest: Path, run: Record | None) -> Verdict:
+    """The entry's run knows the metric, which the contest's files may leave open."""
+    return check(path, contest, run.metric if run and not names_code(run.metric) else None)
+
+
 def _check_by_history(path: Path, run: Record | None, history: History) -> Verdict:
     """Without the contest's folder, a run's own entry shows the ids and the shape."""
     for record in [run] if run else reversed(history.records):
         own_entry = history.folder(record) / ENTRY
         if record.shape and record.metric and own_entry.is_file():
-            shape, ids = EntryShape(**record.shape), read_text_table(own_entry).strings(0)
-            return check_entry(path, shape, ids, record.metric, record.class_shares)
+            shape = EntryShape(**record.shape)
+            ids = read_text_table(own_entry).text(shape.header.index(shape.id_column))
+            name = _STAND_INS[shape.kind] if names_code(record.metric) else record.metric
+            return check_entry(path, shape, ids, find_metric(name), record.class_shares)
     raise InputError(
         f"No run in {history.out} has an entry to check {path} by. Give --contest DIR."
     )

@@ -83,10 +83,10 @@ class History:
         return writers[-1] if writers else None
 
     def find(self, name: str) -> Record:
-        """The run with this id or folder, or the only one whose id ends so or whose note it is."""
+        """The one run that has this note, id or folder, or whose id ends so."""
         wanted = Path(name).name
-        found = [run for run in self.records if wanted and run.id.endswith(wanted)]
-        found = found or [run for run in self.records if run.settings.get("note") == name]
+        found = [run for run in self.records if run.settings.get("note") == name]
+        found = found or [run for run in self.records if wanted and run.id.endswith(wanted)]
         if len(found) != 1:
             which = f"could be {' or '.join(run.id for run in found)}" if found else "is no run"
             raise InputError(f"{name!r} {which} in {self.out}. Give an id from `foldwise runs`.")
