@@ -1,86 +1,87 @@
-"""Linear models on a9a; the network and softmax regression on 5,000 MNIST digits."""
+"""The network and softmax regression on 5,000 MNIST digits, against scikit-learn."""
 
+import warnings
 from functools import partial
 
 import numpy as np
 from scipy.special import softmax
+from sklearn.metrics import log_loss
 from sklearn.neural_network import MLPClassifier
 
-from foldwise.models.mlp import MultilayerPerceptron
-from foldwise.training.crossval import LOG_LOSS, cross_validate
-from foldwise.training.recipes import line_up
+from foldwise.models import MultilayerPerceptron
+from foldwise.pipeline import study_of
+from foldwise.training.crossval import cross_validate
+from foldwise.training.line_up import line_up
 
-from . import quality
-from .contests import held_out
+from .contests import load
 from .logistic_peers import sklearn_path
 from .timing import race, side_by_side, timed
 
-OUR_NETWORKS = {"defaults": {}, "8 epochs": {"patience": None, "epochs": 8}}
+LAYERS = (256, 128)
+SEEDS = 4
 PENALTIES = tuple(np.geomspace(1, 1e-4, 12))
-# Its defaults, and the two changes that help it most.
-NETWORKS = [
-    {},
-    {"learning_rate_init": 0.003},
-    {"learning_rate_init": 0.003, "early_stopping": True},
-]
+# Our settings and the peer's: the defaults, and the quickest that lose little accuracy.
+NETWORKS = {
+    "defaults": ({}, {}),
+    "quick": (
+        {"patience": None, "epochs": 8},
+        {"learning_rate_init": 0.003, "early_stopping": True},
+    ),
+}
+
+
+def digits(folders, **options):
+    """A study of the digits, if they are among the folders."""
+    for folder in folders:
+        if folder.name == "mnist-5k":
+            yield study_of(load(folder, metric="logloss", **options))
+
+
+def held_out_scores(study, make):
+    """Mean accuracy and log loss of `make(seed)`, each seed on another fold."""
+    X, y = np.float32(study.table.numbers / 255), study.y
+
+    def one(seed):
+        kept, held = study.splits[seed].training, study.splits[seed].validation
+        p = make(seed).fit(X[kept], y[kept]).predict_proba(X[held])
+        return np.mean(p.argmax(axis=1) == y[held]), log_loss(y[held], p)
+
+    return np.mean(side_by_side(one, range(SEEDS)), axis=0)
+
+
+def network(seed, **settings):
+    return MultilayerPerceptron(layers=LAYERS, networks=1, seed=seed, **settings)
 
 
 def rows(folders):
-    for folder in folders:
-        if folder.name == "a9a":
-            *split, y_test = next(held_out(folder))
-            for model in ("logistic", "svm"):
-                seconds, predicted = timed(partial(quality.ours, *split, model=(model,)))
-                note = f"accuracy on a9a.t {np.mean(predicted.argmax(axis=1) == y_test):.4f}"
-                yield race(f"a9a, --model {model}", seconds, "", None, note)
-        if folder.name == "mnist-5k":
-            splits = list(held_out(folder))
-            for layers in ((256, 128), (512, 256, 128, 64)):
-                yield from _networks(splits, layers)
-            yield from _softmax(*splits[0][:2])
+    warnings.simplefilter("ignore")
+    for study in digits(folders, model=("logistic",), features="plain", penalty=PENALTIES):
+        for name, (own, given) in NETWORKS.items():
+            (ours, (accuracy, _)), (theirs, (peer_accuracy, _)) = (
+                timed(partial(held_out_scores, study, make), most=1)
+                for make in (partial(network, **own), partial(_peer_network, **given))
+            )
+            note = f"accuracy: ours {accuracy:.4f}, the peer's {peer_accuracy:.4f}"
+            yield race(f"mnist-5k, four networks, {name}", ours, "MLPClassifier", theirs, note)
+        yield _softmax(study)
 
 
-def _networks(splits, layers):
-    def accuracy(make):
-        def one(seed):
-            train, y, test, y_test = splits[seed % len(splits)]
-            X, X_test = (np.float32(part.numbers / 255) for part in (train, test))
-            return make(seed).fit(X, y).score(X_test, y_test)
-
-        return np.mean(side_by_side(one, range(4)))
-
-    def measure(make, seed_name):
-        return timed(lambda: accuracy(lambda seed: make(**{seed_name: seed})))
-
-    ours = {
-        name: measure(partial(MultilayerPerceptron, layers=layers, **settings), "seed")
-        for name, settings in OUR_NETWORKS.items()
-    }
-    for settings in NETWORKS:
-        seconds, theirs = measure(partial(MLPClassifier, layers, **settings), "random_state")
-        peer = " ".join(["MLPClassifier", *(f"{key}={value}" for key, value in settings.items())])
-        name = "8 epochs" if settings else "defaults"
-        task = f"mnist-5k, four {'-'.join(map(str, layers))} networks, {name}"
-        note = f"accuracy: ours {ours[name][1]:.4f}, the peer's {theirs:.4f}"
-        yield race(task, ours[name][0], peer, seconds, note)
+def _peer_network(seed, **settings):
+    return MLPClassifier(LAYERS, random_state=seed, **settings)
 
 
-def _softmax(table, y):
-    study = quality.study_of(table, y, model=("logistic",), features="plain", penalty=PENALTIES)
-    recipes = line_up(table, study.settings)
-    ours, (model,) = timed(lambda: cross_validate(study, recipes, final=False))
+def _softmax(study):
+    ours, (model,) = timed(lambda: cross_validate(study, line_up(study)))
 
-    def fold(solver, split):
-        X, held = table.numbers[split.training], table.numbers[split.validation]
+    def fold(split):
+        X, held = study.table.numbers[split.training], study.table.numbers[split.validation]
         mean, deviation = X.mean(axis=0), np.where(X.std(axis=0) > 0, X.std(axis=0), np.inf)
-        path = sklearn_path(
-            np.float32((X - mean) / deviation), y[split.training], PENALTIES, 1e-4, solver
-        )
+        scaled = np.float32((X - mean) / deviation)
+        path = sklearn_path(scaled, study.y[split.training], PENALTIES, 1e-4, "lbfgs")
         scores = ((held - mean) / deviation @ weights + intercept for weights, intercept in path)
-        return [LOG_LOSS(y[split.validation], softmax(one, axis=1)) for one in scores]
+        return [log_loss(study.y[split.validation], softmax(one, axis=1)) for one in scores]
 
-    for solver in ("lbfgs", "newton-cg"):
-        seconds, losses = timed(partial(side_by_side, partial(fold, solver), study.splits))
-        own, theirs = model.validation[:, 0].min(), np.mean(losses, axis=0).min()
-        note = f"best log loss: ours {own:.4f}, the peer's {theirs:.4f}"
-        yield race("mnist-5k, softmax, 5 folds x 12", ours, f"scikit-learn {solver}", seconds, note)
+    seconds, losses = timed(partial(side_by_side, fold, study.splits))
+    own, theirs = model.validation[:, 0].min(), np.mean(losses, axis=0).min()
+    note = f"best log loss: ours {own:.4f}, the peer's {theirs:.4f}"
+    return race("mnist-5k, softmax, 5 folds x 12", ours, "scikit-learn lbfgs", seconds, note)

@@ -5,30 +5,29 @@ from functools import partial
 
 import numpy as np
 
-from foldwise.training.crossval import cross_validate, train
-from foldwise.training.recipes import line_up
+from foldwise.pipeline import study_of
+from foldwise.training.crossval import cross_validate
+from foldwise.training.fitting import prepare, train
+from foldwise.training.line_up import line_up
 
 from . import logistic_peers as peer
 from .census import both_forms
 from .contests import load
-from .quality import study_of
 from .timing import FOLDWISE, command, race, side_by_side, timed
 
 # Each at the loosest power of ten that kept its objectives within 1e-6.
 PEERS = {
     "glum": peer.glum_path,
     "scikit-learn newton-cg": partial(peer.sklearn_path, tolerance=1e-5),
-    "scikit-learn newton-cholesky": partial(peer.sklearn_path, solver="newton-cholesky"),
 }
 
 
 def rows(scratch):
     folder = both_forms(scratch)
-    contest = load(folder, form="processed")
     options = {"features": "plain", "model": ("logistic",), "penalty": tuple(peer.PENALTIES)}
-    study = study_of(contest.train, contest.y, **options)
-    recipes = line_up(study.table, study.settings)
-    ours, _ = timed(lambda: cross_validate(study, recipes, final=False), budget=5)
+    study = study_of(load(folder, form="processed", metric="logloss", **options))
+    (recipe,) = line_up(study)
+    ours, _ = timed(lambda: cross_validate(study, [recipe]))
 
     X, y, _ = peer.read_processed(folder)
     folds = [(split.training, split.validation) for split in study.splits]
@@ -47,11 +46,10 @@ def rows(scratch):
 
     tight = partial(peer.sklearn_path, solver="newton-cholesky", tolerance=1e-10)
     optimum = objectives(peer.cross_validate(tight, X, y, folds)[0])
-    own_gap = np.abs(
-        side_by_side(partial(_own_objectives, study, recipes[0]), study.splits) - optimum
-    ).max()
+    own = side_by_side(partial(_own_objectives, study, recipe), range(len(folds)))
+    own_gap = np.abs(own - optimum).max()
     for name, fit_path in PEERS.items():
-        seconds, (paths, _) = timed(partial(peer.cross_validate, fit_path, X, y, folds))
+        seconds, (paths, _) = timed(partial(peer.cross_validate, fit_path, X, y, folds), most=2)
         gap = (objectives(paths) - optimum).max()
         note = f"worst gap to the optimum: ours {own_gap:.0e}, the peer's {gap:.0e}"
         yield race("5 folds x 12 penalties", ours, name, seconds, note)
@@ -59,15 +57,15 @@ def rows(scratch):
     penalties = ",".join(map(str, peer.PENALTIES))
     arguments = f"--form processed --features plain --model logistic --penalty {penalties}".split()
     ours, memory = command(
-        FOLDWISE, "submit", folder, "--out", scratch / "out", *arguments, repeats=3
+        FOLDWISE, "submit", folder, "--out", scratch / "out", *arguments, repeats=2
     )
     theirs, peer_memory = command(sys.executable, "-m", peer.__name__, folder, scratch / "glum.csv")
     note = f"peak memory: ours {memory} MB, the peer's {peer_memory} MB"
     yield race("the whole command", ours, "glum", theirs, note)
 
 
-def _own_objectives(study, recipe, split):
-    members = train(study, recipe, split).members
+def _own_objectives(study, recipe, index):
+    members, split = train(recipe, None, study, prepare(index, study)).members, study.splits[index]
     X, y = members[0].inputs.transform(study.table.take(split.training)), study.y[split.training]
     return [
         _objective(member.scorer.scores(X)[:, 0], y, member.scorer.weights, penalty)

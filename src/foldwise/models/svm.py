@@ -6,9 +6,8 @@ Divided by C n, that is the mean hinge loss with the penalty 1 / (C n). Calibrat
 margins into probabilities.
 """
 
-from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -38,15 +37,16 @@ class SupportVectorMachine(LinearDescent):
             raise ValueError("The support vector machine predicts classes, not amounts")
         penalties = [1 / (C * len(rows) * rows.multiplicity) for C in values]
         history = History(rows, watched, loss, MEASURED_ROWS, minimised=Hinge())
-        for final in self.descend(rows, Hinge(), penalties):
-            history.record(partial(linear_scores, parameters=final))
-
         seen, held = rows.split(HELD_SHARE, np.random.default_rng(self.seed)) or (rows, rows)
-        (trial,) = deque(self.descend(seen, Hinge(), penalties), maxlen=1)
+        # In step, so that the trial machine is like the final one even if time runs out.
+        paced = replace(self, epochs=self.epochs or self.pace.epochs(len(rows)))
+        trials, finals = (paced.descend(part, Hinge(), penalties) for part in (seen, rows))
+        for machines in zip(trials, finals, strict=False):
+            history.record(partial(linear_scores, parameters=machines[1]))
         prior = loss.best_constant(rows.targets, rows.weight)
         for index in range(len(values)):
-            machine, on_trial = (LinearScorer.unpack(one[:, index]) for one in (final, trial))
-            yield Fit(calibrated(machine, on_trial, held, loss, prior), history.curves(index))
+            trial, final = (LinearScorer.unpack(one[:, index]) for one in machines)
+            yield Fit(calibrated(final, trial, held, loss, prior), history.curves(index))
 
     def check_settings(self) -> None:
         super().check_settings()
