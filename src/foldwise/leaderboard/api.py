@@ -1,7 +1,7 @@
 """`foldwise.score` and `foldwise.check`, on paths or DataFrames."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -86,21 +86,20 @@ def _source(given: Given) -> Path | pd.DataFrame:
     return given if isinstance(given, pd.DataFrame) else Path(given)
 
 
-def _entrants(entries: Any, ignored: list[Path], notes: list[str]) -> list[Entrant]:
+def _entrants(entries: Any, ignored: list[Path], notes: list[str]) -> Iterator[Entrant]:
     if isinstance(entries, Mapping):
-        return [_named(str(name), _source(entry), ignored) for name, entry in entries.items()]
+        yield from (_named(str(name), _source(entry), ignored) for name, entry in entries.items())
+        return
     single = isinstance(entries, str | os.PathLike | pd.DataFrame)
-    entrants = []
     for number, entry in enumerate(map(_source, [entries] if single else entries), 1):
         if isinstance(entry, pd.DataFrame):
-            entrants.append(_named(f"entry {number}", entry, ignored))
+            yield _named(f"entry {number}", entry, ignored)
         elif entry.is_dir():
-            found, left_out = entrants_in(entry, ignored)
-            entrants += found
+            entrants, left_out = entrants_in(entry, ignored)
             notes += left_out
+            yield from entrants
         else:
-            entrants.append(entrant_of(entry, str(entry)))
-    return entrants
+            yield entrant_of(entry, str(entry))
 
 
 def _named(name: str, entry: Path | pd.DataFrame, ignored: list[Path]) -> Entrant:

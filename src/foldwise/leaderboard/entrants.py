@@ -13,9 +13,8 @@ from foldwise.reading.sources import File
 from foldwise.runs.history import ENTRY, RECORD
 
 _TABLES = {"", ".csv", ".tsv", ".txt", ".parquet", ".xls", ".xlsx", ".gz", ".bz2", ".xz", ".zip"}
-_HIDDEN = (".", "__", "~$")  # as git, macOS's zips, Python and Excel leave
 _BESIDE_A_RUNS_ENTRIES = {"runs", "replaced", "predictions.csv", "weights.csv"}
-_SAMPLE = re.compile(r"sample.*sub.*|.*sub.*sample.*", re.IGNORECASE)
+_SAMPLE = re.compile(r"sample[ _-]?(sub|entry).*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -28,18 +27,19 @@ class Entrant:
     handed_in: float = 0.0
 
 
-def entrants_in(folder: Path, ignored: Sequence[Path]) -> tuple[list[Entrant], list[str]]:
+def entrants_in(folder: Path, ignored: Sequence[Path]) -> tuple[Iterator[Entrant], list[str]]:
     """An entrant for each table, zip and folder, the earliest first, and why the rest are not."""
-    items = [item for item in sorted(folder.iterdir()) if not item.name.startswith(_HIDDEN)]
+    items = [item for item in sorted(folder.iterdir()) if not _is_hidden(item.name)]
     items = [item for item in items if not _is_among(item, ignored)]
     kept = [item for item in items if item.is_dir() or _is_table(item)]
     if (folder / RECORD).is_file() or any(folder.glob(f"runs/*/{RECORD}")):
         kept = [item for item in kept if item.name not in _BESIDE_A_RUNS_ENTRIES]
     if not kept:
         raise InputError(f"{folder}: holds no entries. Put CSV files there, or name a file.")
-    entrants = [entrant_of(item, item.name, ignored) for item in kept]
     left_out = [f"{item}: left out, as it is not an entry." for item in items if item not in kept]
-    return sorted(entrants, key=lambda entrant: entrant.handed_in), left_out
+    kept.sort(key=lambda item: entrant_of(item, item.name, ignored).handed_in)
+    # One at a time, as an entrant keeps its zips open and a process may open few files.
+    return (entrant_of(item, item.name, ignored) for item in kept), left_out
 
 
 def entrant_of(path: Path, name: str, ignored: Sequence[Path] = ()) -> Entrant:
@@ -60,13 +60,13 @@ def _files_below(path: Path, ignored: Sequence[Path]) -> Iterator[File]:
     """At any depth, and inside zips."""
     if _is_zip(path):
         archive = zipfile.ZipFile(path)
-        for member in archive.infolist():
-            parts = member.filename.split("/")
-            if not member.is_dir() and not any(part.startswith(_HIDDEN) for part in parts):
-                yield zipfile.Path(archive, member.filename)
+        members = [name for name in archive.namelist() if not name.endswith("/")]
+        members = [name for name in members if not any(map(_is_hidden, name.split("/")))]
+        is_packed_entry = len(members) == 1 and members[0].lower().endswith(".csv")
+        yield from [path] if is_packed_entry else (zipfile.Path(archive, name) for name in members)
     for folder, subfolders, names in os.walk(path):
-        subfolders[:] = [name for name in subfolders if not name.startswith(_HIDDEN)]
-        for file in (Path(folder, name) for name in names if not name.startswith(_HIDDEN)):
+        subfolders[:] = [name for name in subfolders if not _is_hidden(name)]
+        for file in (Path(folder, name) for name in names if not _is_hidden(name)):
             if file.is_file() and not _is_among(file, ignored):
                 yield from _files_below(file, ignored) if _is_zip(file) else [file]
 
@@ -78,6 +78,11 @@ def _is_zip(path: Path) -> bool:
             return path.suffix.lower() == ".zip"
     except (OSError, zipfile.BadZipFile):
         return False
+
+
+def _is_hidden(name: str) -> bool:
+    """As git, Python, macOS's zips and Excel leave behind."""
+    return name.startswith((".", "__", "~$")) and name != "."
 
 
 def _is_table(file: File) -> bool:

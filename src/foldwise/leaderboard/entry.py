@@ -65,7 +65,7 @@ class EntryFile:
         """The entry's row for each wanted id, or None if its ids are wrong."""
         ids = self._ids
         if len(ids) == len(ids.values) == len(wanted):
-            rows = pd.Index(ids.text, object).get_indexer(pd.Index(wanted, object))
+            rows = pd.Index(ids.text).get_indexer(pd.Index(wanted))
             if rows.min() >= 0:
                 return rows
         if cause := _slip(ids.text, wanted):
@@ -163,7 +163,9 @@ class EntryFile:
                 column, most=np.inf
             )  # rows are scaled to sum to 1
         if self._metric.name != "auc":
-            self._fault(self._ids, ~table.any(axis=1), "has no probability above 0. Give it one")
+            self._fault(
+                self._ids, np.sum(table, axis=1) == 0, "has no probability above 0. Give it one"
+            )
         return table
 
     def _probabilities(self, column: Column, most: float) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -93,7 +93,9 @@ class _Scored(NamedTuple):
     fingerprint: bytes  # of the answers, however the file orders and spells them
 
 
-def rank(entrants: list[Entrant], solution: Solution, encoding: str, seed: int) -> list[Standing]:
+def rank(
+    entrants: Iterable[Entrant], solution: Solution, encoding: str, seed: int
+) -> list[Standing]:
     """Ties go to the entrant who comes first in `entrants`."""
     final = solution.final
     bootstrap = Bootstrap(solution.metric, solution.y[final], seed, solution.weight_of(final))

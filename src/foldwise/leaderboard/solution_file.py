@@ -90,8 +90,8 @@ def _with_header_if_any(source: Source, encoding: str) -> Sheet:
 
 def _usage_place(sheet: Sheet) -> int | None:
     """A test file's feature may have such a name too, but not such values."""
-    for place in (sheet.file.find(name) for name in _USAGE_NAMES):
-        words = [] if place is None else sheet.column(place).values
+    for place in sorted(sheet.file.places(_USAGE_NAMES)):
+        words = sheet.column(place).values
         if any(word.casefold().startswith(("pub", "priv", "ignor")) for word in words):
             return place
     return None

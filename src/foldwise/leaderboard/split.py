@@ -63,7 +63,7 @@ def split(
             _write_libsvm(folder / "train.libsvm", sheet.matrix[train], answers[targets[0]][train])
             _write_libsvm(folder / "test.libsvm", sheet.matrix[test], np.full(len(test), "0"))
         solution = pd.DataFrame({id_name: ids, **answers}).iloc[test]
-        usage = "Indicator" if "usage" in map(str.lower, solution) else "Usage"
+        usage = "Indicator" if "usage" in map(str.lower, targets) else "Usage"
         solution = solution.assign(**{usage: np.where(private, "Private", "Public")})
         _write_csv(folder / "solution.csv", solution)
         shape = own_shape(id_name, targets, classes, metric)
