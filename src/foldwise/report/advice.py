@@ -92,7 +92,9 @@ def _widen(run: FinishedRun, verdict: Verdict) -> Iterator[Step]:
     usual = [name for name, kind in MODELS.items() if kind.cost == "core" and loss in kind.losses]
     if settings.model and (absent := [name for name in usual if name not in settings.model]):
         names = ", ".join(model.name for model in run.models if not model.recipe.seed)
-        text = f"Add {', '.join(absent)}: unlike models blend best. Today there is only {names}."
+        text = (
+            f"Add {' and '.join(absent)}: a blend gains from models that differ. Today's: {names}."
+        )
         yield Step("models", text, {"model": (*settings.model, *absent)})
 
 

@@ -36,7 +36,7 @@ class Commands:
     def changed(self, folder: str, **changes: Any) -> str | None:
         """The run with other settings; None if the models would refuse them."""
         study = self._run.study
-        settings = replace(study.settings, **{"note": None, "full_report": False} | changes)
+        settings = replace(replace(study.settings, note=None, full_report=False), **changes)
         # An option that is left out falls back on contest.toml.
         unset = [name for name, value in changes.items() if _is_unset(value)]
         in_effect = replace(settings, **{name: getattr(self._stored, name) for name in unset})

@@ -42,7 +42,10 @@ def scale(
     low, high = min(known, default=0.0), max(known, default=1.0)
     least = min((value for value in known if value > 0), default=high)
     if not (log and low >= 0 and high > _LEAST_LOG_RATIO * least):
-        return _even(low, high, start, end, steps)
+        are_counts = all(isinstance(value, int) for value in known)  # no epoch is 1.5
+        return _even(
+            low, high, start, end, min(steps, int(high - low) or 1) if are_counts else steps
+        )
     powers = range(math.floor(math.log10(least)), math.ceil(math.log10(high)) + 1)
     digits = (1, 2, 5) if high < 50 * least else (1, 3) if high < 500 * least else (1,)
     ticks = [float(f"{digit}e{power}") for power in powers for digit in digits]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.dealing import strata_of_amounts
+from foldwise.reading.numerals import to_numbers
 from foldwise.report.analyses.scored import Scored
 from foldwise.tasks.decisions import Cuts
 
@@ -58,7 +59,16 @@ def cuts(scored: Scored) -> dict[str, Any]:
         for grade in sorted(commonest)
     }
     at = (edges[:-1] + edges[1:]) / 2
-    return {"cuts": {"values": scored.decision.cuts, "at": at, "rows": spread}}
+    spacing = _even_spacing(scored.task.classes)
+    lowest, step = spacing or (0, 1)
+    return {
+        "cuts": {
+            "as_grades": spacing is not None,
+            "values": lowest + step * scored.decision.cuts,
+            "at": lowest + step * at,
+            "rows": spread,
+        }
+    }
 
 
 def worst_rows(scored: Scored) -> dict[str, Any]:
@@ -86,6 +96,13 @@ def worst_rows(scored: Scored) -> dict[str, Any]:
 def _residuals(scored: Scored, predicted: np.ndarray) -> np.ndarray:
     """Actual less predicted, on the training scale."""
     return (scored.task.targets(scored.y) - scored.task.targets(predicted))[:, 0]
+
+
+def _even_spacing(grades: list[str]) -> tuple[float, float] | None:
+    """The lowest grade and the step, if they are numbers such as 3, 4, 5."""
+    numbers = to_numbers(np.array(grades, object))
+    steps = np.diff(numbers)
+    return (numbers[0], steps[0]) if np.allclose(steps, steps[0]) else None
 
 
 def _bin_edges(values: np.ndarray) -> np.ndarray:

@@ -84,9 +84,11 @@ def calibration(scored: Scored) -> dict[str, Any]:
     """For each tenth of the probability scale, what was stated and how often it came true."""
     stated, true = _claims(scored)
     tenth = np.minimum(stated * _BINS, _BINS - 1).astype(int)
-    total, said, seen = (np.bincount(tenth, one * scored.weight) for one in (1, stated, true))
+    total = np.bincount(tenth, scored.weight)
     used = total > 0
-    said, seen = said[used] / total[used], seen[used] / total[used]
+    said, seen = (
+        np.bincount(tenth, one * scored.weight)[used] / total[used] for one in (stated, true)
+    )
     error = np.average(np.abs(said - seen), weights=total[used])
     rows = np.bincount(tenth)[used]
     return {"calibration": {"stated": said, "observed": seen, "rows": rows, "error": error}}

@@ -17,6 +17,8 @@ _SLIGHT_LOSS = 0.02
 _LOST_SHARE = 0.05
 # With less than this share left of the error of having no features, little remains to be fitted.
 _SOLVED = 0.02
+# With less than this share of it gone, nothing was learned.
+_NOTHING = 0.01
 
 _NEW_COLUMNS = "New columns, made with knowledge of the subject, should gain more than tuning."
 
@@ -42,15 +44,21 @@ class Judge:
 
     def verdict(self, model: Validated) -> Verdict:
         training, validation = model.training[model.best, 0], _loss(model)
-        gap = (validation - training) / max(validation, _SLIGHT_LOSS / _WIDE_GAP)
+        gap, learned = validation - training, self.blind_loss - training
         if self._is_solved(model):
             advice = "Make sure that no column gives the target away."
             return Verdict("neither", "It is almost never wrong on new rows.", advice)
-        if gap > _WIDE_GAP and validation - training > _LOST_SHARE * (self.blind_loss - training):
+        is_wide = gap > _WIDE_GAP * validation and gap > _LOST_SHARE * learned
+        if gap > _SLIGHT_LOSS and (is_wide or gap > learned / 2):
             return _overfitting(model)
-        if gap < _NARROW_GAP and (found := self._underfitting(model)):
+        if validation > (1 - _NOTHING) * self.blind_loss:
+            advice = "Check the target, and add columns that say more about it."
+            return Verdict("underfitting", "It has found next to nothing to learn from.", advice)
+        if gap < _NARROW_GAP * validation and (found := self._underfitting(model)):
             return found
-        return Verdict("neither", "Most of what it learns carries over to new rows.", _NEW_COLUMNS)
+        return Verdict(
+            "neither", "That gap is small, and nothing shows it to be too simple.", _NEW_COLUMNS
+        )
 
     def describe(self, model: Validated, curve: dict[str, Any] | None) -> dict[str, Any]:
         """`curve` is the model's learning curve."""
@@ -104,9 +112,6 @@ class Judge:
         if is_straight and loss > 0.25 * self.blind_loss:
             finding = "It does no better on rows it has seen, and only straight lines were tried."
             return Verdict("underfitting", finding, "Try features or models that can bend.", "bend")
-        if loss > (1 - _NARROW_GAP) * self.blind_loss:
-            advice = "Check the target, and add columns that say more about it."
-            return Verdict("underfitting", "It has found next to nothing to learn from.", advice)
         return None
 
 
