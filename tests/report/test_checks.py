@@ -6,6 +6,7 @@ from scipy import sparse
 from studies import study_of, table_of
 
 from foldwise.columns.table import UNSEEN
+from foldwise.options import Settings
 from foldwise.report.analyses import checks
 from foldwise.report.analyses.adversarial import train_against_test
 
@@ -43,16 +44,12 @@ def test_copies_are_counted_across_folds(rng, stored):
     assert checks.duplicates(study, table)["status"] == "note"
 
 
-def test_unseen_levels_warn_only_where_the_folds_met_none():
-    train = table_of({"x": np.ones(ROWS)}, {"id": np.arange(ROWS), "city": np.arange(ROWS) % 3})
-    test = replace(train, codes=train.codes.copy())
-    assert checks.unseen_levels(train, test)["status"] == "ok"
-    test.codes[:, 0] = UNSEEN
-    assert checks.unseen_levels(train, test)["status"] == "note"
-    test.codes[:100, 1] = UNSEEN
-    found = checks.unseen_levels(train, test)
-    assert found["status"] == "warning"
-    assert found["columns"][1] == {"name": "city", "share": 0.1, "surprising": True}
+@pytest.mark.parametrize("targets", [1, 2])
+def test_a_column_that_gives_an_amount_away_is_named(rng, targets):
+    y = rng.lognormal(size=(ROWS, targets))
+    numbers = {"useful": np.log(y[:, -1]) + rng.normal(size=ROWS) / 3, "tax": y[:, -1] / 5}
+    study = study_of(table_of(numbers), y.squeeze(), "rmse")
+    assert checks.giveaway(study, checks.column_strengths(study))["columns"] == ["tax"]
 
 
 @pytest.mark.parametrize(("shift", "status", "columns"), [(0, "ok", []), (1, "warning", ["b"])])
@@ -60,6 +57,6 @@ def test_a_shift_is_found_and_new_ids_are_not_one(rng, shift, status, columns):
     def side(shift, ids):
         return table_of({"a": rng.normal(size=400), "b": rng.normal(shift, size=400)}, {"id": ids})
 
-    study = study_of(side(0, np.arange(400)), np.arange(400) % 2)
-    found = train_against_test(study, side(shift, np.full(400, UNSEEN)), None)
+    sides = side(0, np.arange(400)), side(shift, np.full(400, UNSEEN))
+    found = train_against_test(*sides, Settings(), None)
     assert (found["status"], found["columns"]) == (status, columns)

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from studies import fitted, study_of, table_of
 
@@ -23,11 +24,22 @@ def names(found):
 @pytest.mark.parametrize("features", ["plain", "rich"])
 def test_weights_recover_the_true_effect(features):
     study = study_for("logistic", features=features)
-    found = drivers.by_weights(study, fitted(study)[0], ["no", "yes"])
+    found = drivers.by_weights(study, fitted(study)[0])
     assert names(found)[:2] == ["kind", "size"]
     top = found["levels"][0]
-    assert (top["name"], top["towards"]) == ("kind = 2", "yes")
+    assert (top["name"], top["towards"]) == ("kind = 2", "1")
     assert top["effect"] == pytest.approx(3 - 3 / 4, abs=0.3)
+
+
+def test_an_effect_on_an_amount_is_in_its_own_units():
+    rng = np.random.default_rng(0)
+    kind = rng.integers(4, size=1000)
+    y = 5000 - 400 * (kind == 2) + 50 * rng.normal(size=1000)
+    table = table_of({"noise": rng.normal(size=1000)}, {"kind": kind})
+    study = study_of(table, y, "rmse", model=("linear",), folds=2)
+    top = drivers.by_weights(study, fitted(study)[0])["levels"][0]
+    assert (top["name"], top["towards"]) == ("kind = 2", "lower y")
+    assert top["effect"] == pytest.approx(300, rel=0.05)
 
 
 def test_shifting_the_weights_of_all_levels_changes_nothing():
@@ -39,7 +51,7 @@ def test_shifting_the_weights_of_all_levels_changes_nothing():
     shifted = replace(
         model, members=[replace(member, scorer=replace(member.scorer, weights=weights))]
     )
-    before, after = (drivers.by_weights(study, one, ["no", "yes"]) for one in (model, shifted))
+    before, after = (drivers.by_weights(study, one) for one in (model, shifted))
     for part in ("columns", "levels"):
         assert after[part] == [pytest.approx(one) for one in before[part]]
 
@@ -49,4 +61,7 @@ def test_gains_and_permutation_agree_on_the_leading_columns():
     (model,) = fitted(study)
     assert drivers.method_for(model) == "gains"
     assert names(drivers.by_gains(study, model))[:2] == ["kind", "size"]
-    assert names(drivers.by_permutation(study, model, np.arange(3), None))[:2] == ["kind", "size"]
+    assert names(drivers.by_permutation(study, model, pd.Series(dtype=float), None))[:2] == [
+        "kind",
+        "size",
+    ]

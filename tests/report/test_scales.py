@@ -15,6 +15,16 @@ def test_a_log_scale_ticks_at_powers_of_ten():
     assert axis(0.01) == 100
 
 
+def test_zero_stands_apart_on_a_log_scale():
+    axis = scale([0, 1e-3, 1], 0, 100, log=True)
+    assert axis.ticks == [0, 0.001, 0.01, 0.1, 1]
+    assert axis(0) == 0 < axis(1e-3) < axis(0.01) < axis(1) == 100
+
+
+def test_counts_get_whole_ticks():
+    assert scale([1, 2, 3], 0, 100).ticks == [1, 2, 3]
+
+
 @pytest.mark.parametrize("values", [[0, 0], [1, 1], [0.5], [-2, -2], [0, 0.9], [1e-9, 3e40]])
 @pytest.mark.parametrize("log", [False, True])
 def test_awkward_values_stay_on_the_chart(values, log):

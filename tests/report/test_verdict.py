@@ -2,12 +2,13 @@ from dataclasses import replace
 from threading import Event
 
 import numpy as np
+import pytest
 from studies import fitted, study_of, table_of
 
 from foldwise.errors import RunError
 from foldwise.report.analyses.comparison import without_features
 from foldwise.report.analyses.learning import learning_curve
-from foldwise.report.analyses.verdict import judge_fit
+from foldwise.report.analyses.verdict import Judge
 
 
 def linear_study(rows, columns, signal, **options):
@@ -20,31 +21,38 @@ def linear_study(rows, columns, signal, **options):
 
 def judged(study):
     models = fitted(study)
-    return judge_fit(models[0], models, without_features(study)[0], study.settings)
+    verdict = Judge(study, models, *without_features(study)).verdict(models[0])
+    return verdict.name, verdict.remedy
 
 
 def test_many_columns_and_no_penalty_overfit():
-    found = judged(linear_study(150, 50, lambda X: X[0], features="plain", penalty=(1e-5,)))
-    assert found["verdict"] == "overfitting"
-    assert "larger --penalty" in found["advice"]
+    study = linear_study(150, 50, lambda X: X[0], features="plain", penalty=(1e-5,))
+    assert judged(study) == ("overfitting", "restrain")
+
+
+def test_learning_only_noise_is_overfitting_even_where_the_gap_is_modest():
+    study = linear_study(600, 25, lambda X: 0 * X[0], features="plain", penalty=(1e-5,))
+    assert judged(study) == ("overfitting", "restrain")
 
 
 def test_a_line_through_a_curve_underfits_and_rich_features_do_not():
     def curve(X):
         return 2 * X[0] + 2 * np.abs(X[1]) - 2
 
-    found = judged(linear_study(3000, 2, curve, features="plain"))
-    assert found["verdict"] == "underfitting"
-    assert "--features rich" in found["advice"]
-    assert judged(linear_study(3000, 2, curve))["verdict"] == "neither"
+    assert judged(linear_study(3000, 2, curve, features="plain")) == ("underfitting", "bend")
+    assert judged(linear_study(3000, 2, curve)) == ("neither", None)
 
 
 def test_too_strong_a_path_underfits():
-    found = judged(linear_study(1000, 2, lambda X: 3 * X[0], features="plain", penalty=(10, 0.5)))
-    assert (found["verdict"], found["advice"]) == (
-        "underfitting",
-        "Extend the path with --penalty.",
-    )
+    study = linear_study(1000, 2, lambda X: 3 * X[0], features="plain", penalty=(10, 0.5))
+    assert judged(study) == ("underfitting", "relax")
+
+
+@pytest.mark.parametrize("penalties", [(10, 0.5), (1e-3, 1e-4)])
+def test_a_model_that_is_always_right_does_not_underfit(penalties):
+    y = np.arange(400) % 2
+    options = {"model": ("logistic",), "features": "plain", "penalty": penalties}
+    assert judged(study_of(table_of({"copy": y}), y, **options)) == ("neither", None)
 
 
 def test_the_learning_curve_falls_to_the_runs_own_score():
@@ -65,7 +73,8 @@ def test_a_missed_deadline_or_a_refused_fit_costs_only_the_curve():
         released.wait()
         raise RunError("too few rows")
 
-    refusing = replace(model, recipe=replace(model.recipe, train=refuse))
+    kind = replace(model.recipe.kind, features=refuse)
+    refusing = replace(model, recipe=replace(model.recipe, kind=kind))
     late = learning_curve(study, refusing, deadline=0.0)
     released.set()
     assert late is None
