@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import command
-from reports import QUICK, SCRIPT, contest_of, people, read, reported
+from report.pages import QUICK, SCRIPT, contest_of, people, read, reported
 from sklearn.neighbors import KNeighborsClassifier
 
 import foldwise

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from studies import study_of, table_of
@@ -34,10 +36,13 @@ def test_a_group_is_one_draw_however_many_rows_it_has():
 def test_a_metric_without_sums_is_resampled_on_a_sample_and_scaled_to_the_whole():
     rows = 90_000
     y = np.random.default_rng(0).random(rows)
-    study = study_of(table_of({"x": np.zeros(rows)}), y, "median-ae")
-    entry = Candidate("zero", {}, None, [], None, np.zeros(rows), np.median(y), 0.0)
+    study = study_of(table_of({"x": np.zeros(rows)}), y, "mae")
+    study = replace(
+        study, metric=replace(study.metric, tally=None, function=lambda y, *_: y.mean())
+    )
+    entry = Candidate("zero", {}, None, [], None, np.zeros(rows), y.mean(), 0.0)
     low, high = Comparison(study).entry(entry)["interval"]
-    assert (high - low) / 2 == pytest.approx(1.96 * 0.5 / np.sqrt(rows), rel=0.25)
+    assert (high - low) / 2 == pytest.approx(1.96 * y.std() / np.sqrt(rows), rel=0.15)
 
 
 def test_as_many_new_rows_widen_it_by_the_root_of_two():

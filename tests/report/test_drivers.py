@@ -45,7 +45,7 @@ def test_an_effect_on_an_amount_is_in_its_own_units():
 def test_shifting_the_weights_of_all_levels_changes_nothing():
     study = study_for("logistic", features="plain")
     (model,) = fitted(study)
-    (member,) = model.members
+    member = model.members[0]
     is_level = np.array(member.inputs.sources(study.table.columns)) == "kind"
     weights = member.scorer.weights + (5 * is_level / member.inputs.scale)[:, None]
     shifted = replace(

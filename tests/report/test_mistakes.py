@@ -47,9 +47,9 @@ def test_the_surer_rows_are_scored_alone():
     at = list(found["at"])
     accuracy, share = found["lines"].values()
     assert at[-1] == 0.89
-    assert [(accuracy[at.index(t)], share[at.index(t)]) for t in (0.1, 0.4, 0.5)] == pytest.approx(
-        [(3 / 4, 1), (2 / 3, 3 / 4), (1, 1 / 2)]
-    )
+    places = [at.index(threshold) for threshold in (0.1, 0.4, 0.5)]
+    assert accuracy[places] == pytest.approx([3 / 4, 2 / 3, 1])
+    assert share[places] == pytest.approx([1, 3 / 4, 1 / 2])
 
 
 def test_calibration_tells_honest_from_timid():

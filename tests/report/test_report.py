@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import QUICK, command
-from reports import SCRIPT, Page, contest_of, people, reported
+from report.pages import SCRIPT, Page, contest_of, people, reported
 from sklearn.neighbors import KNeighborsClassifier
 
 from foldwise.report.page import render

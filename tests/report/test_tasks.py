@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from reports import QUICK_AMOUNTS, SCRIPT, contest_of, people, reported
+from report.pages import QUICK_AMOUNTS, SCRIPT, contest_of, people, reported
 from scipy.stats import pearsonr
 
 OF_CLASSES = {"confusion", "mix_ups", "worst_class", "curves", "calibration", "threshold"}
