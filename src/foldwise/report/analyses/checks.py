@@ -122,13 +122,13 @@ def unseen_levels(schema: Schema, test: Table | None) -> Check:
     if schema.expected is None or not counts.any():
         return check("ok", "Every level in the test rows also occurs in training.", columns=[])
     drift, names = Drift(schema, schema.expected).add(test), test.columns.categories
-    surprising = drift._surprising("unseen")[-len(names) :]
+    surprising = drift.surprising("unseen")[-len(names) :]
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     found = [
         {"name": names[at], "share": counts[at] / len(test), "surprising": surprising[at]}
         for at in order
     ]
-    if warning := next((line for line in drift.warnings() if "have levels" in line), None):
+    if warning := drift.warning("unseen"):
         return check("warning", warning.removeprefix(WARNING), columns=found)
     named = ", ".join(f"{names[at]!r} ({counts[at]:,} of {len(test):,} rows)" for at in order[:3])
     text = f"Test rows have levels that training lacks{', most' * (len(found) > 3)} in {named}."
