@@ -6,7 +6,6 @@ import numpy as np
 
 from foldwise.models.trees.binning import MAX_BINS
 from foldwise.models.trees.histograms import Sample, build_histogram
-from foldwise.models.trees.kernel import width_of
 from foldwise.models.trees.splits import Rules
 
 SIZE = 7
@@ -17,28 +16,22 @@ EVERY_CUT = Rules(
 
 @dataclass
 class Node:
-    """`gradient` and `hessian` are (rows, outputs)."""
-
     bins: np.ndarray
     gradient: np.ndarray
     hessian: np.ndarray
 
     @classmethod
-    def random(cls, seed, outputs=1, rows=120, features=3):
+    def random(cls, seed, rows=120, features=3):
         rng = np.random.default_rng(seed)
         return cls(
             rng.integers(SIZE, size=(rows, features), dtype=np.uint8),
-            rng.integers(-1000, 1000, (rows, outputs)),
-            rng.integers(1, 250, (rows, outputs)),
+            rng.integers(-1000, 1000, rows),
+            rng.integers(1, 250, rows),
         )
 
     @property
     def packed(self):
-        return (self.gradient * 2**32 + self.hessian).ravel()
-
-    @property
-    def width(self):
-        return width_of(self.gradient.shape[1])
+        return self.gradient * 2**32 + self.hessian
 
     def take(self, rows):
         return Node(self.bins[rows], self.gradient[rows], self.hessian[rows])
@@ -52,12 +45,12 @@ class Node:
 
     def histogram(self, rows=None, features=None):
         sample = self.sample(rows, features)
-        cells = np.full(len(sample.features) * SIZE * self.gradient.shape[1], -1)
-        build_histogram(sample, sample.rows, self.width, cells)
+        cells = np.full(len(sample.features) * SIZE, -1)
+        build_histogram(sample, sample.rows, cells)
         return cells
 
     def worth(self, rules):
-        return (self.gradient.sum(axis=0) ** 2 / (self.hessian.sum(axis=0) + rules.l2)).sum()
+        return self.gradient.sum() ** 2 / (self.hessian.sum() + rules.l2)
 
     def gain(self, right, rules):
         sides = self.take(right), self.take(~right)

@@ -8,7 +8,7 @@ RULES = EVERY_CUT._replace(l2=100.0, min_hessian=300.0)
 
 
 def grow(node, depth, rows=None, features=None):
-    return grow_tree(node.sample(rows, features), RULES._replace(depth=depth), node.width)
+    return grow_tree(node.sample(rows, features), RULES._replace(depth=depth))
 
 
 def by_recursion(node, rows, depth):
@@ -25,9 +25,8 @@ def by_recursion(node, rows, depth):
 
 
 @pytest.mark.parametrize("depth", [1, 3, 12])
-@pytest.mark.parametrize("outputs", [1, 3])
-def test_a_tree_matches_one_grown_by_recursion(outputs, depth):
-    node, rows = Node.random(3, outputs), np.arange(10, 110)
+def test_a_tree_matches_one_grown_by_recursion(depth):
+    node, rows = Node.random(3), np.arange(10, 110)
     grown = grow(node, depth, rows)
     leaves, gain = by_recursion(node, rows, depth)
     reached = np.array([walk(grown, row) for row in node.bins[rows]])

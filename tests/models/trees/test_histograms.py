@@ -1,12 +1,10 @@
 import numpy as np
-import pytest
 from models.trees.nodes import SIZE, Node
 
 
-@pytest.mark.parametrize("outputs", [1, 3])
-def test_sums_match_a_loop_over_the_chosen_rows_and_features(outputs):
-    node, rows, features = Node.random(0, outputs), range(5, 100, 2), [0, 2]
-    gradient, hessian = np.zeros((2, len(features), SIZE, outputs), int)
+def test_sums_match_a_loop_over_the_chosen_rows_and_features():
+    node, rows, features = Node.random(0), range(5, 100, 2), [0, 2]
+    gradient, hessian = np.zeros((2, len(features), SIZE), int)
     for row in rows:
         for slot, feature in enumerate(features):
             gradient[slot, node.bins[row, feature]] += node.gradient[row]

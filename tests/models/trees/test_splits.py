@@ -11,7 +11,7 @@ from foldwise.models.trees.splits import find_split
 def best_split(node, rules=EVERY_CUT, categorical=False):
     """The kernel's feature, gain and sides by bin, after checking that they agree."""
     goes_right, sample = np.zeros(MAX_BINS, bool), node.sample(categorical=categorical)
-    slot, gain = find_split(node.histogram(), sample, rules, node.width, goes_right)
+    slot, gain = find_split(node.histogram(), sample, rules, goes_right)
     if slot >= 0:
         assert gain == pytest.approx(node.gain(goes_right[node.bins[:, slot]], rules))
     return slot, gain, goes_right
@@ -19,10 +19,9 @@ def best_split(node, rules=EVERY_CUT, categorical=False):
 
 @pytest.mark.parametrize("rules", [EVERY_CUT, EVERY_CUT._replace(l2=500.0, min_hessian=600.0)])
 @pytest.mark.parametrize("rows", [12, 120])
-@pytest.mark.parametrize("outputs", [1, 3])
-def test_numbers_with_missing_values_match_trying_every_cut(outputs, rows, rules):
+def test_numbers_with_missing_values_match_trying_every_cut(rows, rules):
     for seed in range(15):
-        node = Node.random(seed, outputs, rows)
+        node = Node.random(seed, rows)
         expected = max(node.gain(right, rules) for right in node.numeric_splits())
         assert best_split(node, rules)[1] == pytest.approx(expected)
 
@@ -47,7 +46,7 @@ def test_being_missing_can_be_the_split():
 @pytest.mark.parametrize("majority", [2, 4])
 def test_missing_values_that_training_never_met_join_the_majority(majority, categorical):
     bins = np.array([[majority]] * 8 + [[6 - majority]] * 2, np.uint8)
-    node = Node(bins, np.where(bins == 2, 100, -100), np.full(bins.shape, 10))
+    node = Node(bins, np.where(bins[:, 0] == 2, 100, -100), np.full(10, 10))
     _, _, goes_right = best_split(node, categorical=categorical)
     assert goes_right[0] == goes_right[majority] != goes_right[6 - majority]
 

@@ -50,7 +50,7 @@ class Boosting(RoundSettings, Model):
     seed: int = 0
 
     def check_settings(self) -> None:
-        for name in ("rounds", "bags", "split_outputs", "leaf_outputs"):
+        for name in ("rounds", "bags", "leaf_outputs"):
             require_count(name, getattr(self, name))
         require_count("depth", self.depth, most=_MAX_DEPTH)
         require_count("max_bins", self.max_bins, least=4, most=MAX_BINS)

@@ -22,27 +22,27 @@ class Grown(NamedTuple):
 
 
 @kernel
-def grow_tree(sample: Sample, rules: Rules, width: int | None) -> Grown:
+def grow_tree(sample: Sample, rules: Rules) -> Grown:
     """A node owns `sample.rows[begin[node]:end[node]]`; the rows are reordered to keep it so."""
-    rows, outputs = sample.rows, 1 if width is None else width
+    rows = sample.rows
     capacity = min(2 ** (rules.depth + 1), 2 * len(rows) + 1)
     feature, child = np.zeros(capacity, np.uint32), np.zeros(capacity, np.uint32)
-    goes_right, gain = np.zeros((capacity, MAX_BINS), np.bool_), np.zeros(capacity)
+    goes_right, gain = np.zeros((capacity, MAX_BINS), np.bool_), np.zeros(capacity, np.float64)
     begin, end = np.zeros(capacity, np.intp), np.zeros(capacity, np.intp)
     depth = np.zeros(capacity, np.intp)
     spare = np.empty(len(rows), np.uint32)
 
     # A stack of the nodes that wait to be split, and of their histograms. The root is first.
     waiting = np.zeros(rules.depth + 1, np.intp)
-    histograms = np.empty((rules.depth + 1, signed(sample.starts[-1]) * outputs), np.int64)
+    histograms = np.empty((rules.depth + 1, signed(sample.starts[-1])), np.int64)
     end[0] = len(rows)
-    build_histogram(sample, rows, width, histograms[0])
+    build_histogram(sample, rows, histograms[0])
     top, nodes, deepest = 0, 1, 0
 
     while top >= 0:
         node, histogram = waiting[top], histograms[top]
         top -= 1
-        slot, gain[node] = find_split(histogram, sample, rules, width, goes_right[node])
+        slot, gain[node] = find_split(histogram, sample, rules, goes_right[node])
         if slot < 0:
             continue
         left, right = nodes, nodes + 1
@@ -61,7 +61,7 @@ def grow_tree(sample: Sample, rules: Rules, width: int | None) -> Grown:
         top += 2
         waiting[top - 1], waiting[top] = large, small
         counted = histograms[top]
-        build_histogram(sample, rows[begin[small] : end[small]], width, counted)
+        build_histogram(sample, rows[begin[small] : end[small]], counted)
         for cell in range(len(histogram)):
             histogram[cell] -= counted[cell]
     return Grown(feature[:nodes], goes_right[:nodes], child[:nodes], gain[:nodes], deepest)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.models.trees.kernel import inlined, kernel, unsigned
+from foldwise.models.trees.kernel import kernel, part, unsigned
 
 # Units are chosen so that all rows together come to this, which fits a half with room to spare.
 CAPACITY = 2.0**30
@@ -19,37 +19,29 @@ class Sample(NamedTuple):
     """The rows and features that one tree may use. A feature's place here is its slot."""
 
     bins: np.ndarray  # (all rows, all features) uint8
-    packed: np.ndarray  # (all rows * outputs,) int64, filled for `rows`
+    packed: np.ndarray  # (all rows,) int64, filled for `rows`
     rows: np.ndarray  # uint32
     features: np.ndarray  # (slots,) uintp
     is_category: np.ndarray  # (slots,)
     starts: np.ndarray  # (slots + 1,) uintp: each slot's first bin in a histogram
 
 
-@inlined
+@part
 def pack(gradient: float, hessian: float) -> int:
     return (int(np.rint(gradient)) << 32) + int(np.rint(hessian))
 
 
-@inlined
+@part
 def unpack(packed: int) -> tuple[float, float]:
     return float(packed >> 32), float(packed & 0xFFFFFFFF)
 
 
 @kernel
-def build_histogram(
-    sample: Sample, rows: np.ndarray, width: int | None, histogram: np.ndarray
-) -> None:
-    """Output k of bin b of a slot is summed in histogram[(starts[slot] + b) * outputs + k]."""
+def build_histogram(sample: Sample, rows: np.ndarray, histogram: np.ndarray) -> None:
+    """Bin b of a slot is summed in histogram[starts[slot] + b]."""
     bins, packed, features, starts = sample.bins, sample.packed, sample.features, sample.starts
-    outputs = unsigned(1 if width is None else width)
     histogram[:] = 0
     for row in rows:
-        first = packed[row * outputs]
+        derivatives = packed[row]
         for slot in range(unsigned(len(features))):
-            cell = (starts[slot] + unsigned(bins[row, features[slot]])) * outputs
-            if width is None:
-                histogram[cell] += first
-            else:
-                for output in range(outputs):
-                    histogram[cell + output] += packed[row * outputs + output]
+            histogram[starts[slot] + unsigned(bins[row, features[slot]])] += derivatives

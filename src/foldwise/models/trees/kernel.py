@@ -1,4 +1,4 @@
-"""How the trees' loops are compiled, and two conventions that make them fast."""
+"""How the trees' loops are compiled, and a convention that makes them fast."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -29,13 +29,3 @@ def kernel(function: Function) -> Function:
 def part(function: Function) -> Function:
     """A part of a kernel: only compiled code can call it."""
     return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
-
-
-def inlined(function: Function) -> Function:
-    """A part that is called so often that the call would cost more than the work."""
-    return cast(Function, numba.njit(function, inline="always", **_OPTIONS))
-
-
-def width_of(outputs: int) -> int | None:
-    """Kernels take None for one output, and so are compiled for it without loops over outputs."""
-    return None if outputs == 1 else outputs

@@ -35,7 +35,7 @@ def newton_leaves(
     starts = np.zeros(node_count + 1, np.uint32)
     kept_outputs = np.empty(node_count * step.outputs, np.uint32)
     values = np.empty(node_count * step.outputs, np.float32)
-    worth, entry = np.empty(outputs), 0
+    worth, entry = np.empty(outputs, np.float64), 0
     for node in range(node_count):
         for output in range(outputs):
             sum_hessians[output, node] += step.l2

@@ -10,9 +10,8 @@ from foldwise.models.model import Rows
 from foldwise.models.trees.binning import Binning
 from foldwise.models.trees.growing import Grown, grow_tree
 from foldwise.models.trees.histograms import Sample
-from foldwise.models.trees.kernel import width_of
 from foldwise.models.trees.leaves import Step, newton_leaves
-from foldwise.models.trees.sampling import sample_features, sample_outputs, sample_rows
+from foldwise.models.trees.sampling import sample_features, sample_rows, sketch
 from foldwise.models.trees.splits import Rules
 from foldwise.models.trees.tree import Branches, Questions, Tree, add_leaves, find_leaves, masks_of
 
@@ -25,8 +24,7 @@ _SPARE_DRAWS = 4096  # so that even a tiny table has many windows on its draws
 class RoundSettings:
     """`l2`, `min_hessian` and `level_smoothing` are sums of Hessians: for amounts, numbers of rows.
 
-    A tree finds its splits on at most `split_outputs` outputs, and a leaf holds values for at most
-    `leaf_outputs`.
+    A leaf holds values for at most `leaf_outputs` of the outputs.
     """
 
     learning_rate: float = 0.05
@@ -37,7 +35,6 @@ class RoundSettings:
     level_smoothing: float = 20.0
     row_share: float = 0.5
     column_share: float = 0.45
-    split_outputs: int = 8
     leaf_outputs: int = 10
 
 
@@ -74,7 +71,7 @@ class Booster:
         self.scores = np.repeat(problem.base[:, None], len(held), axis=1)  # (outputs, rows)
         # Each round reads a random window of these, which is far cheaper than drawing anew.
         self.draws = rng.random(2 * self.count + _SPARE_DRAWS, np.float32)
-        self.packed = np.zeros(self.count * min(len(self.scores), settings.split_outputs), np.int64)
+        self.packed = np.zeros(self.count, np.int64)
         self.gains = np.zeros(len(self.sizes))
         self.rounds: list[Round] = []
 
@@ -120,9 +117,7 @@ class Booster:
 
     def _grow(self, gradient: np.ndarray, hessian: np.ndarray) -> Grown:
         settings = self.settings
-        if len(gradient) > settings.split_outputs:
-            outputs = sample_outputs(gradient, settings.split_outputs, self.rng)
-            gradient, hessian = gradient[outputs], hessian[outputs]
+        gradient, hessian = sketch(gradient, hessian, self.rng)
         window, breadth, fineness, offset = self.rng.random(4).tolist()
         draws = self.draws[int(window * (len(self.draws) - self.count)) :]
         rows, unit = sample_rows(gradient, hessian, float(settings.row_share), draws, self.packed)
@@ -142,5 +137,5 @@ class Booster:
             cuts=int(_FEWEST_CUTS * (_MOST_CUTS / _FEWEST_CUTS) ** fineness),
             offset=int(offset * 2**30),
         )
-        grown = grow_tree(sample, rules, width_of(len(gradient)))
+        grown = grow_tree(sample, rules)
         return grown._replace(gain=grown.gain * unit)

@@ -1,11 +1,13 @@
-"""What one boosted tree gets to see: some of the rows, some of the features, and a few outputs."""
+"""What one boosted tree gets to see: some rows, some features, and a mix of the outputs."""
 
 import numpy as np
 
+from foldwise.models.losses import Pair
 from foldwise.models.trees.histograms import CAPACITY, pack
 from foldwise.models.trees.kernel import kernel, unsigned
 
 _MIN_FEATURES = 3  # with fewer, a tree could hardly find an interaction
+_MIXED_OUTPUTS = 4  # one alone gives splits that serve the others poorly
 _FLOOR = 0.1  # of the mean gain: the credit of a feature that has gained nothing yet
 _TINY = 1e-30  # keeps a division finite in single precision
 
@@ -19,22 +21,17 @@ def sample_rows(
     A row's chance grows with its gradient, and it is weighted by one over that chance, so every
     sum stays right on average while well-predicted rows are mostly skipped.
 
-    `gradient` and `hessian` are (outputs, rows), and `draws` are uniform. Fills `packed` for the
-    rows drawn. Returns them, and what a packed 1 stands for.
+    `draws` are uniform. Fills `packed` for the rows drawn; returns them, and what a packed 1 means.
     """
-    outputs, count = unsigned(gradient.shape[0]), unsigned(gradient.shape[1])
-    size = np.zeros(count, np.float32)
-    for output in range(outputs):
-        for row in range(count):
-            size[row] += gradient[output, row] ** 2 + hessian[output, row] ** 2
-    total = _TINY
+    count = unsigned(len(gradient))
+    size, total = np.empty(len(gradient), np.float32), _TINY
     for row in range(count):
-        size[row] = np.sqrt(size[row])
+        size[row] = np.sqrt(gradient[row] ** 2 + hessian[row] ** 2)
         total += size[row]
     # A row of this size or more is sure to be drawn.
     sure = np.float32(max(total / (share * count), _TINY) if share < 1 else _TINY)
 
-    rows = np.empty(count, np.uint32)
+    rows = np.empty(len(gradient), np.uint32)
     drawn = unsigned(0)
     for row in range(count):
         rows[drawn] = row
@@ -46,12 +43,9 @@ def sample_rows(
     for row in rows:
         total += float(max(size[row], sure))
     unit = total / CAPACITY
-    for output in range(outputs):
-        for row in rows:
-            weight = max(size[row], sure) / (size[row] * unit)
-            packed[row * outputs + output] = pack(
-                gradient[output, row] * weight, hessian[output, row] * weight
-            )
+    for row in rows:
+        weight = max(size[row], sure) / (size[row] * unit)
+        packed[row] = pack(gradient[row] * weight, hessian[row] * weight)
     return rows, unit
 
 
@@ -61,11 +55,17 @@ def sample_features(gains: np.ndarray, share: float, rng: np.random.Generator) -
     return _draw(gains + floor, max(round(share * len(gains)), _MIN_FEATURES), rng)
 
 
-def sample_outputs(gradient: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """The outputs to find splits on, so that many classes cost no more than a few (SketchBoost's
-    random sampling; Iosipoi and Vakhrushev 2022). Favours those with most left to learn.
+def sketch(gradient: np.ndarray, hessian: np.ndarray, rng: np.random.Generator) -> Pair:
+    """From (outputs, rows) to (rows,), so that splits cost no more for many outputs than for one.
+
+    These are the derivatives along a random direction (as in SketchBoost; Iosipoi and Vakhrushev
+    2022). It mixes a few outputs, favouring those with most left to learn.
     """
-    return _draw(np.vecdot(gradient, gradient), count, rng)
+    if len(gradient) == 1:
+        return gradient[0], hessian[0]
+    outputs = _draw(np.vecdot(gradient, gradient), _MIXED_OUTPUTS, rng)
+    direction = rng.standard_normal(len(outputs), np.float32)
+    return direction @ gradient[outputs], direction**2 @ hessian[outputs]
 
 
 def _draw(squares: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -25,16 +25,8 @@ class Rules(NamedTuple):
     offset: int  # starting from this one
 
 
-class Totals(NamedTuple):
-    """A node's sums."""
-
-    packed: np.ndarray  # (outputs,)
-    hessian: float  # over all outputs
-    worth: float
-
-
 class Cut(NamedTuple):
-    """The first `bins_left` of some bins in order go left."""
+    """Of some bins in order, the first `bins_left` go left."""
 
     worth: float
     bins_left: int
@@ -43,7 +35,7 @@ class Cut(NamedTuple):
 
 @kernel
 def find_split(
-    histogram: np.ndarray, sample: Sample, rules: Rules, width: int | None, goes_right: np.ndarray
+    histogram: np.ndarray, sample: Sample, rules: Rules, goes_right: np.ndarray
 ) -> tuple[int, float]:
     """Return the best feature's slot, or -1, and its gain. Fill `goes_right` by bin.
 
@@ -51,30 +43,34 @@ def find_split(
     and then first. A category's levels are ordered by their mean gradient (Fisher 1958).
     """
     starts, is_category = sample.starts, sample.is_category
-    outputs = unsigned(1 if width is None else width)
-    totals = _totals(histogram, starts[1], rules, outputs)
-    if totals.hessian < 2 * rules.min_hessian:
+    total = 0
+    for cell in range(starts[1]):  # every row is in one of the first feature's bins
+        total += histogram[cell]
+    gradient, hessian = unpack(total)
+    if hessian < 2 * rules.min_hessian:
         return -1, 0.0
+    own_mean = gradient / (hessian + rules.l2)
+    own_worth = gradient * own_mean
     order, best_order = np.empty(MAX_BINS, np.uintp), np.empty(MAX_BINS, np.uintp)
-    keys, left = np.empty(MAX_BINS), np.empty(signed(outputs), np.int64)
+    keys = np.empty(MAX_BINS, np.float64)
     best, best_gain, best_slot, best_count = Cut(0.0, 0, 0.0), 0.0, -1, 0
 
     for slot in range(len(is_category)):
         missing = starts[slot]
-        count = _filled_bins(histogram, missing, starts[slot + 1], is_category[slot], width, order)
+        count = _filled_bins(histogram, missing, starts[slot + 1], is_category[slot], order)
         if count < 2:
             continue
         by_level = is_category[slot] and count > 2
-        stride, cost = max(count // rules.cuts, 1), totals.worth
+        stride, cost = max(count // rules.cuts, 1), own_worth
         if by_level:
-            _order_levels(histogram, totals, rules, outputs, order[:count], keys)
+            _order_levels(histogram, own_mean, rules.level_smoothing, order[:count], keys)
             stride, cost = 1, cost + rules.level_cost * (count - 2)
         for missing_first in range(2 if order[count - 1] == missing and not by_level else 1):
             if missing_first:
                 for place in range(count - 1, 0, -1):
                     order[place] = order[place - 1]
                 order[0] = missing
-            cut = _best_cut(histogram, totals, rules, width, order[:count], stride, left)
+            cut = _best_cut(histogram, total, rules, order[:count], stride)
             if cut.worth - cost > best_gain:
                 best, best_gain, best_slot, best_count = cut, cut.worth - cost, slot, count
                 for place in range(count):
@@ -82,7 +78,7 @@ def find_split(
     if best_slot < 0:
         return -1, 0.0
 
-    goes_right[:] = 2 * best.hessian_left < totals.hessian  # bins not seen here join the majority
+    goes_right[:] = 2 * best.hessian_left < hessian  # bins not seen here join the majority
     if not is_category[best_slot]:
         only_missing_right = best_order[best.bins_left] == 0
         last_left = MAX_BINS if only_missing_right else signed(best_order[best.bins_left - 1])
@@ -94,120 +90,54 @@ def find_split(
 
 
 @part
-def _totals(histogram: np.ndarray, first_bins: int, rules: Rules, outputs: int) -> Totals:
-    """Every row is in one of the first feature's bins."""
-    packed = np.empty(signed(outputs), np.int64)
-    worth = sum_hessians = 0.0
-    for output in range(outputs):
-        total = 0
-        for cell in range(first_bins):
-            total += histogram[cell * outputs + output]
-        gradient, hessian = unpack(total)
-        packed[output] = total
-        worth += gradient**2 / (hessian + rules.l2)
-        sum_hessians += hessian
-    return Totals(packed, sum_hessians, worth)
-
-
-@part
 def _filled_bins(
-    histogram: np.ndarray,
-    missing: int,
-    end: int,
-    is_category: bool,
-    width: int | None,
-    order: np.ndarray,
+    histogram: np.ndarray, missing: int, end: int, is_category: bool, order: np.ndarray
 ) -> int:
     """List in `order`, and count, a category's bins that hold rows, or a number's from the lowest
     such to the highest. The bin of missing values comes last.
     """
-    outputs = unsigned(1 if width is None else width)
     low, high, one = missing + unsigned(1), end, unsigned(1)
-    while low < high and _is_empty(histogram, low, outputs):
+    while low < high and histogram[low] == 0:
         low += one
-    while low < high and _is_empty(histogram, high - one, outputs):
+    while low < high and histogram[high - one] == 0:
         high -= one
     count = unsigned(0)
     for cell in range(low, high):
         order[count] = cell
-        count += unsigned(not (is_category and _is_empty(histogram, cell, outputs)))
+        count += unsigned(not is_category or histogram[cell] != 0)
     order[count] = missing
-    return signed(count) + (not _is_empty(histogram, missing, outputs))
-
-
-@part
-def _is_empty(histogram: np.ndarray, cell: int, outputs: int) -> bool:
-    bits = 0
-    for output in range(outputs):
-        bits |= histogram[cell * outputs + output]
-    return bits == 0
+    return signed(count) + (histogram[missing] != 0)
 
 
 @part
 def _best_cut(
-    histogram: np.ndarray,
-    totals: Totals,
-    rules: Rules,
-    width: int | None,
-    order: np.ndarray,
-    stride: int,
-    left: np.ndarray,
+    histogram: np.ndarray, total: int, rules: Rules, order: np.ndarray, stride: int
 ) -> Cut:
-    """Move the bins to the left one at a time, summing them in `left`, and try every stride-th."""
-    outputs, total = unsigned(1 if width is None else width), totals.packed
-    best = Cut(0.0, 0, 0.0)
-    for output in range(outputs):
-        left[output] = 0
-    next_cut, moved = unsigned(rules.offset % stride), 0
+    """Move the bins to the left one at a time, and try a cut after every stride-th."""
+    best, left, next_cut = Cut(0.0, 0, 0.0), 0, unsigned(rules.offset % stride)
     for place in range(unsigned(len(order) - 1)):
-        for output in range(outputs):
-            sums = histogram[order[place] * outputs + output]
-            left[output] += sums
-            moved |= sums
-        # The ends are always tried: missing values and amounts of 0 lie there.
+        left += histogram[order[place]]
         if place == next_cut:
             next_cut += unsigned(stride)
-        elif 0 < place < len(order) - 2:
+        elif 0 < place < len(order) - 2:  # missing values and amounts of 0 lie at the ends
             continue
-        if outputs > 1 and not moved:  # only empty bins since the last cut, so the same worth
-            continue
-        worth, hessian, moved = 0.0, 0.0, 0
-        for output in range(outputs):
-            g_left, h_left = unpack(left[output])
-            g_right, h_right = unpack(total[output] - left[output])
-            hessian += h_left
-            h_left, h_right = h_left + rules.l2, h_right + rules.l2
-            worth += (g_left**2 * h_right + g_right**2 * h_left) / (h_left * h_right)
-        if worth > best.worth and min(hessian, totals.hessian - hessian) >= rules.min_hessian:
-            best = Cut(worth, signed(place) + 1, hessian)
+        (g_left, h_left), (g_right, h_right) = unpack(left), unpack(total - left)
+        worth = g_left**2 / (h_left + rules.l2) + g_right**2 / (h_right + rules.l2)
+        if worth > best.worth and min(h_left, h_right) >= rules.min_hessian:
+            best = Cut(worth, signed(place) + 1, h_left)
     return best
 
 
 @part
 def _order_levels(
-    histogram: np.ndarray,
-    totals: Totals,
-    rules: Rules,
-    outputs: int,
-    order: np.ndarray,
-    keys: np.ndarray,
+    histogram: np.ndarray, own_mean: float, smoothing: float, order: np.ndarray, keys: np.ndarray
 ) -> None:
-    """Sort `order` by smoothed mean gradient, in the output where the levels differ most."""
-    chosen, widest = unsigned(0), -1.0
-    for output in range(outputs if outputs > 1 else unsigned(0)):
-        spread = 0.0
-        for cell in order:
-            gradient, hessian = unpack(histogram[cell * outputs + output])
-            spread += gradient**2 / (hessian + rules.level_smoothing)
-        if spread > widest:
-            chosen, widest = output, spread
-    gradient, hessian = unpack(totals.packed[chosen])
-    prior = rules.level_smoothing * gradient / (hessian + rules.l2)
+    """Sort `order` by smoothed mean gradient. An insertion sort is quickest for so few."""
     for place in range(unsigned(len(order))):
         cell = order[place]
-        gradient, hessian = unpack(histogram[cell * outputs + chosen])
-        key = (gradient + prior) / (hessian + rules.level_smoothing)
-        while place > 0 and keys[place - unsigned(1)] > key:  # an insertion sort
+        gradient, hessian = unpack(histogram[cell])
+        key = (gradient + smoothing * own_mean) / (hessian + smoothing)
+        while place > 0 and keys[place - unsigned(1)] > key:
             keys[place], order[place] = keys[place - unsigned(1)], order[place - unsigned(1)]
             place -= unsigned(1)
         keys[place], order[place] = key, cell
