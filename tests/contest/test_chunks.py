@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from foldwise.contest import lines
 from foldwise.contest.chunks import read_test_chunks
 from foldwise.errors import InputError
 
@@ -32,7 +31,7 @@ def dense(numbers):
 
 @pytest.mark.parametrize("form", ["csv", "csv.gz", "parquet", "svm"])
 @pytest.mark.parametrize("rows", [7, 25, 500])
-def test_chunks_are_the_whole_file_in_pieces(tmp_path, load, monkeypatch, form, rows):
+def test_chunks_are_the_whole_file_in_pieces(tmp_path, load, form, rows):
     for name, frame in (("train", table(80, 0)), ("test", table(50, 1).drop(columns="y"))):
         path = tmp_path / f"{name}.{form}"
         if form == "svm":
@@ -40,7 +39,6 @@ def test_chunks_are_the_whole_file_in_pieces(tmp_path, load, monkeypatch, form, 
         else:
             (frame.to_parquet if form == "parquet" else frame.to_csv)(path, index=False)
     contest = load(tmp_path)
-    monkeypatch.setattr(lines, "BLOCK_SIZE", 150)
     ids, tables = zip(*read_test_chunks(path, contest.schema, rows), strict=True)
     assert [len(part) for part in tables] == [min(rows, 50 - row) for row in range(0, 50, rows)]
     np.testing.assert_array_equal(np.concatenate(ids), contest.test_ids)
@@ -49,9 +47,8 @@ def test_chunks_are_the_whole_file_in_pieces(tmp_path, load, monkeypatch, form, 
     np.testing.assert_array_equal(numbers, dense(contest.test.numbers))
 
 
-def test_the_first_chunk_comes_before_the_file_is_read(write, load, monkeypatch):
+def test_the_first_chunk_comes_before_the_file_is_read(write, load):
     folder = write(train="a,y\n1,0\n2,1\n", new="a\n" + "1\n" * 500 + "x\n")
-    monkeypatch.setattr(lines, "BLOCK_SIZE", 100)
     chunks = read_test_chunks(folder / "new.csv", load(folder).schema, 10)
     assert len(next(chunks)[1]) == 10
     with pytest.raises(InputError, match="line 502"):
@@ -81,3 +78,35 @@ def test_integer_codes_of_any_length_find_their_training_levels(write, load, lar
     assert contest.train.columns.categories == ["c"]
     for table in (contest.test, later):
         np.testing.assert_array_equal(table.codes, contest.train.codes)
+
+
+def ids_in_chunks(folder, contest, name="test.csv"):
+    return [one for ids, _ in read_test_chunks(folder / name, contest.schema, 2) for one in ids]
+
+
+@pytest.mark.parametrize(
+    ("files", "ids"),
+    [
+        ({"test": "a,b\n1,2\n,\n,\n\n3,4\n,\n,\n"}, ["0", "1", "2", "3"]),
+        ({"test": "a\n1\n\n3\n\n"}, ["0", "1", "2"]),
+        ({"test": "id,a,b\n7,1,2\n,,\n8,,\n"}, ["7", "8"]),
+        ({"test": "a,b\n1,2\n,\n3,4\n", "sample": "id,y\n5,0\n6,1\n"}, ["5", "6"]),
+    ],
+)
+def test_an_empty_test_row_counts_where_only_its_place_gives_it_an_id(write, load, files, ids):
+    folder = write(train="a,b,y\n1,2,0\n,,\n3,5,1\n", **files)
+    contest = load(folder)
+    assert (len(contest.y), len(contest.test)) == (2, len(ids))
+    assert contest.test_ids.tolist() == ids_in_chunks(folder, contest) == ids
+
+
+def test_ids_that_the_sample_builds_of_columns_follow_the_test_rows(write, load):
+    folder = write(
+        train="shop,aisle,day,y\n1,2,2024-01-01,0\n2,1,2024-01-02,1\n",
+        test="aisle,shop,day\n2,1,2024-01-01\n1,2,2024-01-03\n1,1,2024-01-03\n",
+        sample="Id,y\n1_1_2024-01-03,0\n1_2_2024-01-01,0\n2_1_2024-01-03,1\n",
+        new="shop,aisle,day\n7,8,2025-05-05\n",
+    )
+    contest = load(folder)
+    assert contest.test_ids.tolist() == ["1_2_2024-01-01", "2_1_2024-01-03", "1_1_2024-01-03"]
+    assert ids_in_chunks(folder, contest, "new.csv") == ["7_8_2025-05-05"]

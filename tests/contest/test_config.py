@@ -29,7 +29,7 @@ def test_options_win_over_the_file(tmp_path):
         ("folds = true", "must be a whole number"),
         ("folds = 1", "must be above 1"),
         ("holdout = nan", "must be finite"),
-        ('metric = "rmse"', "must be one of"),
+        ('form = "cooked"', "must be one of"),
         ('encoding = "klingon"', "not an encoding"),
         ('model = "os:system"', "only be named with --model"),
         ('train = "../train.csv"', "not inside the contest"),

@@ -10,7 +10,7 @@ from foldwise.errors import InputError
 
 TRAIN = "RowId,size,won\n7,1.5,yes\n8,2.5,no\n9,3.5,no\n"
 TEST = "RowId,size\n007,4.5\nNA,5.5\n"
-SAMPLE = "RowId,Won\n007,0\nNA,0\n"
+SAMPLE = "RowId,Won\n007,0\nNA,1\n"
 
 
 def test_a_folder_and_its_zip_give_one_contest(write, load, tmp_path_factory):
@@ -42,7 +42,7 @@ def test_ids_and_train_only_columns_are_not_features(write, load):
     contest = load(folder)
     assert (contest.train.columns.numbers, contest.train.columns.categories) == (["size"], [])
     assert (contest.train_ids.tolist(), contest.test_ids.tolist()) == (["A1", "A2", "A3"], ["1"])
-    assert (contest.classes, contest.metric) == (["kept", "lost", "sold"], "logloss")
+    assert (contest.task.classes, contest.metric.name) == (["kept", "lost", "sold"], "logloss")
     assert contest.test.numbers.tolist() == [[4]]
 
 
@@ -55,7 +55,7 @@ def test_a_test_files_labels_are_never_read(write, load):
 
 def test_a_labels_file_names_the_positive_word_and_the_word_is_no_feature(write, load):
     contest = load(write(train="id,size,pay\n1,5,low\n2,6,high\n", labels="id,label\n1,1\n2,0\n"))
-    assert (contest.classes, contest.shape.labels) == (["high", "low"], ["0", "1"])
+    assert (contest.task.classes, contest.shape.labels) == (["high", "low"], ["0", "1"])
     assert contest.train.columns.categories == []
 
 
@@ -82,7 +82,7 @@ def test_a_sample_with_other_ids_is_reported(write, load):
 
 def test_spellings_of_a_label_are_one_class(write, load):
     contest = load(write(train="a,y\n1,>50K\n2,>50k.\n3,<=50K\n4,>50K\n5,<=50K.\n6,<=50K\n"))
-    assert (contest.classes, contest.y.tolist()) == (["<=50K", ">50K"], [1, 1, 0, 1, 0, 0])
+    assert (contest.task.classes, contest.y.tolist()) == (["<=50K", ">50K"], [1, 1, 0, 1, 0, 0])
     assert load(write(train="a,y\n1,10\n2,1.0\n3,2\n4,+1\n")).y.tolist() == [2, 0, 1, 0]
 
 
@@ -100,7 +100,11 @@ def test_spellings_of_a_label_are_one_class(write, load):
         ({"train": "a,y\n1,0\n2,0\n"}, {}, "every label is '0'"),
         ({"train": "a,y\n1,0\n2,\n3,1\n"}, {}, "line 3, column 'y'"),
         ({"train": "a,y\n1,0\n2,#REF!\n3,1\n"}, {}, "line 3, column 'y'"),
-        ({"train": "a,y\n" + "".join(f"5,{n}.5\n" for n in range(30))}, {}, "are not classes"),
+        (
+            {"train": "a,y\n" + "".join(f"5,{n}.5\n" for n in range(30))},
+            {"metric": "accuracy"},
+            "are not classes",
+        ),
         ({"train": "id,a\n1,5\n2,6\n", "labels": "id,y\n1,0\n3,1\n"}, {}, "line 3: the id '2'"),
         ({"train": "a\n5\n6\n", "labels": "y\n0\n1\n0\n"}, {}, "3 labels for the 2 rows"),
         ({"train": "a,y\n5,0\n6,1\n7,1\n", "labels": "y\n0\n1\n0\n"}, {}, "labels disagree"),
@@ -138,8 +142,55 @@ def test_the_column_that_holds_the_samples_ids_is_the_id_whatever_its_name(write
     folder = write(
         train="x,customer,y\n1,14,0\n2,11,1\n1,13,0\n2,12,1\n",
         test="x,customer\n" + "".join(f"1,{key}\n" for key in keys),
-        sample_submission="RowKey,y\n" + "".join(f"{key},0\n" for key in sorted(keys)),
+        sample_submission="RowKey,y\n" + "".join(f"{key},0.5\n" for key in sorted(keys)),
     )
     contest = load(folder)
     assert contest.test_ids.tolist() == keys
     assert (contest.shape.id_column, contest.train.columns.numbers) == ("RowKey", ["x"])
+
+
+@pytest.mark.parametrize("name", ["sampleEntry", "sample_sub", "example_entry", "SubmissionFormat"])
+def test_a_sample_is_found_by_any_usual_name(write, load, name):
+    assert load(write(train=TRAIN, test=TEST, **{name: SAMPLE})).shape.header == ["RowId", "Won"]
+
+
+def test_a_subfolder_is_searched_and_unused_tables_are_named(write, load):
+    folder = write(train=TRAIN, train_old=TRAIN, solution=b"\xff", towns="town,people\nOslo,7\n")
+    (folder / "test").mkdir()
+    (folder / "test" / "test.csv").write_text(TEST)
+    contest = load(folder)
+    assert contest.test_ids.tolist() == ["007", "NA"]
+    assert "Not used: 'solution.csv', 'train_old.csv'" in contest.notes
+    assert any(note.startswith("Not used: towns.csv, as it shares no") for note in contest.notes)
+
+
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize(
+    "numbers", [range(1001, 1061), range(600, 0, -10), [n for n in range(90) if n % 3]]
+)
+def test_a_counter_is_the_id_and_never_a_feature(load, numbers, place):
+    rows = pd.DataFrame({"a": [n % 7 for n in range(60)], "y": [n // 20 for n in range(60)]})
+    rows.insert(place, "customer", numbers)
+    test = rows[40:].drop(columns="y").reset_index(drop=True)
+    contest = load(rows[:40], {"test": test})
+    assert contest.train.columns.numbers == ["a"]
+    assert contest.test_ids.tolist() == list(map(str, numbers[40:]))
+    assert "customer" in load(rows, numeric="customer").train.columns.numbers
+
+
+def test_a_second_counter_is_no_feature_even_if_shuffled(load):
+    rows = pd.DataFrame({"id": range(30), "a": [1, 2, 4] * 10, "y": [0, 1] * 15})
+    assert load(rows.assign(n=rows["id"] * 7 % 30)).train.columns.numbers == ["a"]
+
+
+def test_a_date_that_is_the_id_is_a_feature_too(write, load):
+    train = "day,y\n2024-01-01,0\n2024-01-03,1\n"
+    contest = load(write(train=train, test="day\n2024-01-02\n", sample="day,y\n2024-01-02,0.5\n"))
+    assert contest.test_ids.tolist() == ["2024-01-02"]
+    assert "day: weekday" in contest.train.columns.numbers
+
+
+def test_a_sample_may_have_its_id_last(write, load):
+    contest = load(write(train=TRAIN, test=TEST, sample="won,RowId\nno,007\nno,NA\n"))
+    entry = contest.shape.frame(contest.test_ids, contest.y[:2])
+    assert entry.to_csv(index=False).split() == ["won,RowId", "yes,007", "no,NA"]

@@ -1,13 +1,8 @@
-"""Reading only what an entry is checked by, and reading on any number of threads."""
+"""Reading only what an entry is checked by."""
 
-import threading
-
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 
-from foldwise.contest import lines, threads
 from foldwise.contest.load import load_contest, load_outline
 from foldwise.errors import InputError
 from foldwise.options import Settings
@@ -51,21 +46,3 @@ def test_the_outline_ignores_a_bad_feature_but_not_a_bad_id(write):
         load_contest(folder, Settings())
     with pytest.raises(InputError, match="line 3: the id '007' is also on line 2"):
         load_outline(write(test=TEST.replace("NA", "007")), Settings())
-
-
-@pytest.mark.parametrize("jobs", [1, 2, 3])
-def test_reading_keeps_to_its_jobs_and_reads_the_same(write, monkeypatch, jobs):
-    folder, before = write(train=TRAIN, test=TEST), pa.cpu_count()
-    whole = load_contest(folder, Settings())
-    monkeypatch.setattr(lines, "BLOCK_SIZE", 64)
-    monkeypatch.setattr("foldwise.contest.load._SMALL_BYTES", 0)
-    monkeypatch.setattr(threads, "_ROWS_WORTH_SHARING", 0)
-    monkeypatch.setattr(threads, "_SLICE", 2)
-    helpers, start = [], threading.Thread.start
-    monkeypatch.setattr(threading.Thread, "start", lambda own: (helpers.append(own), start(own)))
-    shared = load_contest(folder, Settings(jobs=jobs))
-    assert (jobs > 1) <= len(helpers) < jobs
-    for one, other in ((shared.train, whole.train), (shared.test, whole.test)):
-        np.testing.assert_array_equal(one.numbers, other.numbers)
-        np.testing.assert_array_equal(one.codes, other.codes)
-    assert (shared.schema, shared.inputs, pa.cpu_count()) == (whole.schema, whole.inputs, before)

@@ -22,7 +22,9 @@ from foldwise.reading.typed import FrameFile
 _NAME = "the transform's output"
 
 
-def frames_of(parts: Sequence[Mapping[int, Column]], names: Mapping[int, str]) -> list[pd.DataFrame]:
+def frames_of(
+    parts: Sequence[Mapping[int, Column]], names: Mapping[int, str]
+) -> list[pd.DataFrame]:
     """A DataFrame of each part's columns. A column is text in all of them if it is in one."""
     by_place = [_as_pandas_reads([part[place] for part in parts]) for place in names]
     return [

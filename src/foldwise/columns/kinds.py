@@ -11,10 +11,18 @@ from foldwise.columns.levels import code_names, find_levels, look_up
 from foldwise.columns.words import has_word, word_steps
 from foldwise.reading.column import Column
 from foldwise.reading.dates import is_date
-from foldwise.reading.notation import Notation, date_notation, number_notation, read_numbers
+from foldwise.reading.notation import (
+    Notation,
+    date_notation,
+    number_notation,
+    read_numbers,
+    repeated_words,
+)
 from foldwise.reading.patterns import matches
+from foldwise.reading.spelling import text_key
 
 _MANY_LEVELS = 100  # with fewer, a label is worth more whole than in parts
+_MOST_BLANK_WORDS = 5
 _NEARLY_ALL = 0.95
 # Years, yyyymm, yyyymmdd and Unix times: they repeat as codes do, but their order matters.
 _CALENDAR_RANGES = [(0, 2200), (190001, 210012), (19000101, 21001231), (5e8, 3e9), (5e11, 3e12)]
@@ -89,28 +97,31 @@ def _holds_numbers(column: Column) -> bool:
     if not (is_number.any() and is_word.any()):
         return bool(is_number.any())
     word_counts, share = column.counts[is_word], column.share(is_number)
-    if len(word_counts) <= 3 and word_counts.min() > 1 and is_number.sum() >= 10:
-        return True  # such as "Not available", but not the "3+" of 0, 1, 2, 3+
+    if _has_words_for_blanks(column, is_number):
+        return True
     few_words = word_counts.sum() == 1 or (len(word_counts) <= 3 and is_number.sum() > 30)
-    is_measured = (
-        column.share(np.nan_to_num(column.value_numbers, posinf=0, neginf=0) % 1 > 0) > 0.5
-    )
+    is_measured = column.share(column.is_fraction) > 0.5
     return bool(share > 0.99 or (share > 0.7 and (few_words or is_measured)))
 
 
+def _has_words_for_blanks(column: Column, is_value: np.ndarray) -> bool:
+    """Whether all else is a few words such as "Not available", and not the "3+" of 0, 1, 2, 3+."""
+    others = column.values[~is_value & ~column.blank]
+    if len(others) > _MOST_BLANK_WORDS or is_value.sum() < max(10, 4 * len(others)):
+        return False
+    return len(repeated_words(column, is_value)) == len(set(map(text_key, others)))
+
+
 def _of_numbers(column: Column, may_be_codes: bool) -> list[Feature]:
-    """A word that is used again and again is the column's blank. One used once is a slip."""
-    words = []
-    if column.is_text and not np.isnan(column.value_numbers).all():
-        words = list(column.values[_words_among_numbers(column) & (column.counts > 1)])
-    notation = number_notation(column, words)
+    notation = number_notation(column)
     numbers = read_numbers(column, notation)
     if _is_constant(numbers):
         return []
     features = [Feature("number", notation=notation)]
     if may_be_codes and are_codes(numbers):
         return _category("code", code_names(column), column) + features
-    if len(words) > 1:  # "Refused" and "Not asked" may tell different things
+    if notation.blank_words and np.isnan(column.value_numbers).sum() > 1:
+        # "Refused", "Not asked" and an empty cell may tell different things.
         return features + _category("word", steps.text_step("word", column), column)
     return features
 
@@ -142,7 +153,8 @@ def are_codes(numbers: np.ndarray) -> bool:
 def holds_dates(column: Column) -> bool:
     if not column.is_text or not is_date(column.values[:100]).any():
         return False
-    return column.share(is_date(column.values)) >= _NEARLY_ALL
+    found = is_date(column.values)
+    return column.share(found) >= _NEARLY_ALL or _has_words_for_blanks(column, found)
 
 
 def _quantity_step(column: Column) -> str | None:

@@ -95,7 +95,6 @@ def find_files(
         folders = {file.parent for file in (train, labels) if isinstance(file, Path)}
         files = [file for folder in sorted(folders) for file in folder.glob("*[Tt]rain*")]
     twin = None if isinstance(train, pd.DataFrame) else _twin(train, files)
-    spare = [file for file in spare if file != twin]
     others = [file for file in spare if _role(file) == "other"]
     unused = [file for file in spare if file not in others]
     test, sample, extra = (chosen.get(role) for role in ("test", "sample", "extra"))
@@ -148,7 +147,7 @@ def _discover(
     in_form = [file for file in found["test"] if _is_processed(file) == processed]
     both_forms = any(_is_processed(file) != processed for file in found["train"])
     found["test"] = in_form if in_form or both_forms else found["test"]
-    samples = [file for file in found["sample"] if _SAMPLE_WORDS & set(_words(file))]
+    samples = [file for file in found["sample"] if {"sample", "example"} & set(_words(file))]
     found["sample"] = samples or found["sample"]
     for role in ROLES[1:]:
         if role not in chosen and found[role]:

@@ -24,6 +24,7 @@ def id_by_values(test: Sheet | None, sample: SampleEntry | None) -> str | None:
         return None
     if test.file.find(sample.ids.name) is not None:
         return None
+    test = test.without_empty_rows()
     wanted, opening = sample.ids.text, test.take(slice(20))
     known = set(wanted)
     for place, name in enumerate(test.names):

@@ -59,9 +59,9 @@ def is_counter(column: Column) -> bool:
     opening = [spell(cell) for cell in column.cells.array[:_FEWEST_COUNTED].tolist()]
     if len(set(opening)) < _FEWEST_COUNTED or not all(map(str.isdecimal, opening)):
         return False
-    numbers = column.value_numbers[column.rows]
-    if len(column.values) < len(column) or not (numbers % 1 == 0).all():
+    if len(column.values) < len(column) or column.is_fraction.any():
         return False
+    numbers = column.value_numbers[column.rows]
     steps, span = np.diff(numbers), np.ptp(numbers) + 1
     is_ordered = (steps > 0).all() or (steps < 0).all()
     return bool(span == len(column) or (is_ordered and (span < 4 * len(column) or not steps.std())))

@@ -60,7 +60,7 @@ def _of_one(column: Column, sample: SampleEntry | None, are_classes: bool) -> st
 
 
 def _of_many_numbers(column: Column, sample: SampleEntry | None) -> str:
-    if (np.nan_to_num(column.value_numbers, posinf=0, neginf=0) % 1 > 0).any():
+    if column.is_fraction.any():
         return "rmse"
     if sample is not None and sample.shows_fractions([]):
         return "rmse"

@@ -69,7 +69,11 @@ def find_roles(files: Files, settings: Settings, notes: list[str]) -> Roles:
     notes.append(
         f"Training rows: {len(train):,}; id: {'none' if id_name is None else repr(id_name)}"
     )
-    lacking = None if train_only is None else [at for at in train_only if at != id_place]
+    known = {
+        id_place,
+        *file.places([settings.weight, settings.group, settings.time, settings.fold_column]),
+    }
+    lacking = None if train_only is None else [at for at in train_only if at not in known]
 
     found: list[int] | LabelsFile
     if files.labels is None:

@@ -1,15 +1,19 @@
 """The columns that say how a row is used: its weight, and its group, time or fold.
 
-Each function takes the training file's column, then the extra rows' if there are any.
+`parts` are the training file's rows, then the extra rows if there are any.
 """
 
-from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from foldwise.columns.kinds import holds_dates
 from foldwise.columns.levels import find_levels, look_up
+from foldwise.columns.table import Table
+from foldwise.contest.schema import Schema
+from foldwise.contest.tables import JoinedRows
 from foldwise.errors import InputError
+from foldwise.options import Settings
 from foldwise.reading.column import Column
 from foldwise.reading.notation import (
     date_notation,
@@ -20,8 +24,14 @@ from foldwise.reading.notation import (
 )
 
 
-def read_weights(columns: list[Column]) -> np.ndarray:
+def _named(parts: list[JoinedRows], name: str, option: str) -> list[Column]:
+    place = parts[0].sheet.file.require(name, option)
+    return [part.columns[place] for part in parts]
+
+
+def weights_of(parts: list[JoinedRows], name: str) -> np.ndarray:
     """An extra row without a weight gets the training rows' mean."""
+    columns = _named(parts, name, "--weight")
     train = columns[0]
     for column in columns:
         numbers = column.value_numbers
@@ -33,8 +43,20 @@ def read_weights(columns: list[Column]) -> np.ndarray:
     return np.where(np.isnan(weights), mean, weights).astype(float)
 
 
-def read_split_key(columns: list[Column], option: str, day_first: bool | None) -> np.ndarray:
-    """Each row's rank among the columns' values. It is -1 for a blank extra row, and in fold -1."""
+def split_key_of(parts: list[JoinedRows], settings: Settings) -> np.ndarray | None:
+    """Each row's rank by the group, time or fold column; -1 for an extra row that has none."""
+    names = {
+        "--group": settings.group,
+        "--time": settings.time,
+        "--fold-column": settings.fold_column,
+    }
+    for option, name in names.items():
+        if name is not None:
+            return _ranks(_named(parts, name, option), option, settings.day_first)
+    return None
+
+
+def _ranks(columns: list[Column], option: str, day_first: bool | None) -> np.ndarray:
     train = columns[0]
     blanks = [own.blank if option == "--time" else own.values == "" for own in columns]
     train.refuse(blanks[0], f"is blank, but {option} needs a value in every row. Fill it in")
@@ -47,7 +69,7 @@ def read_split_key(columns: list[Column], option: str, day_first: bool | None) -
     else:
         keys = [column.value_numbers for column in columns]
     if option == "--fold-column":
-        blanks = [own.value_numbers == -1 if own is train else own.counts > 0 for own in columns]
+        blanks = [(own.value_numbers == -1) | (own is not train) for own in columns]
     parts = zip(columns, keys, blanks, strict=True)
     key = np.concatenate(
         [np.where(blank, np.nan, own)[column.rows] for column, own, blank in parts]
@@ -69,10 +91,23 @@ def _moments(columns: list[Column], day_first: bool | None) -> list[np.ndarray]:
     return [column.value_numbers for column in columns]
 
 
-def future_column(dates: Mapping[str, tuple[np.ndarray, np.ndarray]], folds: int) -> str | None:
-    """Of these (training, test) times, the first by which every test row is later than training."""
-    for name, (train, test) in dates.items():
-        is_later = test.min() >= train.max() and test.max() > train.max()  # False with any blank
-        if is_later and len(np.unique(train)) > folds:
-            return name
-    return None
+def with_default_folds(
+    settings: Settings, schema: Schema, train: Table, test: Table | None, notes: list[str]
+) -> Settings:
+    """Random folds would flatter a model that must predict the future."""
+    if test is None or settings.group or settings.time or settings.fold_column:
+        return settings
+    for place, made in enumerate(schema.numbers):
+        if made.step != "time" or made.places[0] >= len(schema.own_names):
+            continue
+        past, future = train.numbers[:, place], test.numbers[:, place]
+        is_later = future.min() >= past.max() and future.max() > past.max()  # not if any is blank
+        if is_later and len(np.unique(past)) > settings.folds:
+            name = schema.names[made.places[0]]
+            later = f"every test row is later than training by {name!r}"
+            if settings.repeats > 1:
+                notes.append(f"Warning: {later}, so the random folds of --repeats are too kind")
+                return settings
+            notes.append(f"Folds go by time, as {later}")
+            return replace(settings, time=name)
+    return settings

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from foldwise.contest.ids import is_id_name
 from foldwise.contest.shape import EntryShape, class_columns, own_shape
 from foldwise.errors import InputError
@@ -43,7 +41,7 @@ class SampleEntry:
     def shows_fractions(self, labels: list[str]) -> bool:
         """Whether it has a number that is not whole, and is not one of `labels`."""
         column = self.answers[0]
-        fractions = column.values[np.nan_to_num(column.value_numbers, posinf=0, neginf=0) % 1 > 0]
+        fractions = column.values[column.is_fraction]
         return bool(len(fractions) and (match_labels(labels, fractions[:100]) < 0).any())
 
 

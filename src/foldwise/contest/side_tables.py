@@ -65,7 +65,8 @@ def _side_table(source: File, roles: Roles, settings: Settings, taken: list[str]
         raise _NotJoined("it shares no column with the training and test files")
     sheet = file.read(range(len(file.names))).without_empty_rows()
     train = {place: roles.train.column(place) for place in shared}
-    test = {place: roles.test.without_empty_rows().column(in_test[place]) for place in shared}
+    test_rows = roles.test.without_empty_rows()
+    test = {place: test_rows.column(in_test[place]) for place in shared}
     key = _key(train, test, {at: sheet.column(own) for at, own in shared.items()}, roles.id_place)
 
     # Training's own columns are not joined again, and nor are those that the test file lacks.
@@ -76,6 +77,8 @@ def _side_table(source: File, roles: Roles, settings: Settings, taken: list[str]
     }
     skipped |= set(id_like_places(sheet, skipped))  # they show the file's order
     columns = [sheet.column(place) for place in range(len(sheet.names)) if place not in skipped]
+    of_train, of_test = (own_keys.isin(row_keys([own[at] for at in key])) for own in (train, test))
+    columns = [column for column in columns if not _is_withheld(column, of_train, of_test)]
     keys = [file.names[shared[place]] for place in key]
     if is_single:
         summaries = [Summary(column.name, "value", column.name) for column in columns]
@@ -84,7 +87,7 @@ def _side_table(source: File, roles: Roles, settings: Settings, taken: list[str]
         summaries = [Summary(f"{stem(source.name)}: rows", "rows", keys[0])]
         summaries += _summaries(columns, own_keys.factorize()[0], most, settings.day_first)
     if not summaries:
-        raise _NotJoined("it adds no column")
+        raise _NotJoined("it adds no column that the test rows have too")
     unique = numbered([*taken, *(summary.name for summary in summaries)])[len(taken) :]
     summaries = [replace(one, name=name) for one, name in zip(summaries, unique, strict=True)]
     side = SideTable(Join(source.name, keys, key, summaries), sheet)
@@ -107,7 +110,7 @@ def _key(
             raise _NotJoined("training and test rows have the same ids")
         choices = [[id_place]]
     else:
-        whole = [at for at in side if not (np.nan_to_num(train[at].value_numbers) % 1 > 0).any()]
+        whole = [at for at in side if not train[at].is_fraction.any()]
         whole.sort(key=lambda place: -len(side[place].values))
         choices = [sorted(whole), whole[:1]] if whole else []
     cause = "no column that it shares can be a key"
@@ -164,6 +167,15 @@ def _common_levels(column: Column, levels: list[str], groups: np.ndarray) -> lis
     pairs = np.unique((groups * len(levels) + codes)[(groups >= 0) & (codes >= 0)])
     keys = np.bincount(pairs % len(levels), minlength=len(levels))
     return [levels[code] for code in np.argsort(-keys, kind="stable") if keys[code] >= _FEWEST_KEYS]
+
+
+def _is_withheld(column: Column, of_train: np.ndarray, of_test: np.ndarray) -> bool:
+    """Whether the test keys' rows hold only a blank or a filler, as they would for an outcome."""
+    in_test = np.unique(column.rows[of_test])
+    if len(in_test) > 1:
+        return False
+    chance = np.mean(column.rows[of_train] == in_test[0])
+    return bool(chance ** of_test.sum() < 0.001)
 
 
 def _gives_away(column: Column, y: np.ndarray) -> bool:

@@ -154,9 +154,8 @@ def _shown(sample: SampleEntry | None, targets: int, wants: Wants) -> list[str]:
 
 def _refuse_amounts(column: Column, classes: list[str]) -> None:
     """Amounts leave many values with a few rows each, and gaps that numbered classes do not."""
-    numbers = column.value_numbers
-    is_scattered = len(classes) > 50 and numbers.max() > 1.1 * len(classes)
-    are_amounts = (numbers % 1 > 0).any() or (is_scattered and np.mean(column.counts < 5) > 0.25)
+    is_scattered = len(classes) > 50 and column.value_numbers.max() > 1.1 * len(classes)
+    are_amounts = column.is_fraction.any() or (is_scattered and np.mean(column.counts < 5) > 0.25)
     if len(classes) > 20 and (are_amounts or len(classes) > len(column) / 2):
         raise InputError(
             f"{column.file_name}, column {column.name!r}: its {len(classes)} different values are "

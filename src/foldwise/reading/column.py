@@ -24,7 +24,7 @@ class Column:
     cells: pd.Series
     file_name: str
     position: Callable[[int], str]
-    decimal: str | None = "."
+    decimal: str | None = None
     unclear_marks: str = ""
     is_typed: bool = False  # whether the cells came with their types, as from a DataFrame
     memo: dict[Any, Any] = field(default_factory=dict, init=False)  # of costly derived values
@@ -86,6 +86,11 @@ class Column:
         """`values` as numbers, NaN where they are not."""
         return to_numbers(self.values, self.decimal)
 
+    @cached_property
+    def is_fraction(self) -> np.ndarray:
+        """Which of `values` are numbers that are not whole."""
+        return np.asarray(np.floor(self.value_numbers) < self.value_numbers)
+
     def share(self, chosen: np.ndarray) -> float:
         """The share of the filled cells that hold one of the `chosen` values."""
         filled = ~self.blank
@@ -110,6 +115,8 @@ class Column:
 def spell(cell: Any) -> str:
     if isinstance(cell, str):
         return cell.strip()
+    if isinstance(cell, pd.Timedelta):
+        return str(cell.asm8.astype(int))
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**63:
         return str(int(cell))  # blanks make floats of whole numbers
     return str(cell)

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager
+from functools import partial
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -22,6 +23,7 @@ from foldwise.reading.sources import LimitedText
 Opener = Callable[[], AbstractContextManager[LimitedText]]
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)([.,]\d+)?([eE][+-]?\d+)?")  # so not 007
+_CLEAR_POINT = re.compile(r"(?m)(^|,) *-?(0\.\d+|\d+\.(\d\d?|\d{4,}))(,|$)")  # so not 1.234
 _PARSED_BY_PANDAS = re.compile(r"(?i)[-+.,\d]+(e[-+]?\d+)?|[-+]?inf(inity)?|true|false")
 # Before 3.1, pandas by default rounds the last of 17 digits wrongly.
 _OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
@@ -46,8 +48,9 @@ class DelimitedFile(TableFile):
             )
         self.names = first if self.has_header else [f"column {n + 1}" for n in range(len(first))]
         self.decimal = decimal or self._decimal_shown()
-        # Semicolons hint at decimal commas: is 1.234 then a thousand?
-        self.unclear_marks = "" if self.decimal else ",." if layout.separator == ";" else ","
+        if not self.decimal and layout.separator != ",":
+            # Semicolons hint at decimal commas: is 1.234 then a thousand?
+            self.unclear_marks = ",." if layout.separator == ";" else ","
 
     @property
     def starts_with_data(self) -> bool:
@@ -56,7 +59,7 @@ class DelimitedFile(TableFile):
     def _decimal_shown(self) -> str | None:
         separator = self._layout.separator
         if separator == "," and not re.search(r'"[^"A-Za-z\n]*\d,\d[^",\n]*"', self._head):
-            return "."
+            return "." if _CLEAR_POINT.search(self._head) else None  # no number has a comma
         body = islice(io.StringIO(self._head), self._layout.lines_above, None)
         distinct = {cell.strip() for _, _, row in records(body, separator) for cell in row}
         cells = np.array(sorted(distinct), object)
@@ -99,7 +102,8 @@ class DelimitedFile(TableFile):
         blanks: dict[Any, list[str]] = {at: BLANKS for at in places if at not in text | words}
         with self._opener() as stream:
             body: Any = _Body(stream, layout.lines_above, layout.separator, len(places))
-            frames = pd.read_csv(
+            read = partial(
+                pd.read_csv,
                 body,
                 sep=layout.separator,
                 usecols=places,
@@ -113,22 +117,20 @@ class DelimitedFile(TableFile):
                 chunksize=rows,
                 **_EXACT_FLOATS,
             )
-            while (frame := self._next(frames)) is not None:
+            frames = self._parsed(read)
+            while (frame := self._parsed(partial(next, frames, None))) is not None:
                 frame.columns = pd.RangeIndex(len(places))
                 yield frame
         if not body.is_regular:
             self._check_rows()
 
-    def _next(self, frames: Iterator[pd.DataFrame]) -> pd.DataFrame | None:
-        try:  # a column of mixed types is no cause for a warning: it is read again, or by its cells
+    def _parsed(self, step: Callable[[], Any]) -> Any:
+        try:  # a column of mixed types needs no warning: it is read again, or cell by cell
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                return next(frames, None)
+                return step()
         except pd.errors.ParserError as error:
-            raise self._fault(error) from None
-
-    def _fault(self, error: Exception) -> InputError:
-        self._check_rows()
-        return InputError(f"{self.name}: cannot be read as a table: {error}")
+            self._check_rows()
+            raise InputError(f"{self.name}: cannot be read as a table: {error}") from None
 
     def _columns_of_text(self) -> tuple[set[int], set[int]]:
         """The columns that start with words, and those that pandas must be told are not numbers.
@@ -137,7 +139,8 @@ class DelimitedFile(TableFile):
         """
         if "." in self.unclear_marks:
             return set(), set(range(len(self.names)))
-        words, numerals = set(), {0}
+        words: set[int] = set()
+        numerals = {0}
         for place, cells in enumerate(zip_longest(*self._layout.rows[self.has_header :])):
             for cell in set(filter(None, cells)).difference(BLANKS):
                 if not _PLAIN_NUMBER.fullmatch(cell):

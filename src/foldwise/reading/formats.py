@@ -39,13 +39,13 @@ def open_table(
     `name` stands for a DataFrame in messages.
     """
     if isinstance(source, pd.DataFrame):
-        return FrameFile(source, name)
+        return FrameFile(source, name, decimal)
     suffix = Path(unpacked_name(source)).suffix.lower()
     if suffix in (".xls", ".ods"):
         raise InputError(f"{source}: is a workbook of an older kind. Save it as .xlsx or CSV.")
     with open_bytes(source) as stream:
         if stream.read(5) == b"PAR1\x15" or suffix == ".parquet":
-            return ParquetFile(source)
+            return ParquetFile(source, decimal)
     opener: Opener
     if suffix == ".xlsx":
         name, content = _largest_sheet(source)

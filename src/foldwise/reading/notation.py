@@ -1,6 +1,5 @@
 """How a column writes its numbers or dates. Training settles it, and test rows are read by it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -16,7 +15,7 @@ from foldwise.reading.numerals import (
     is_percentage,
     to_numbers,
 )
-from foldwise.reading.spelling import text_key
+from foldwise.reading.spelling import places_by_key, text_key
 
 _TRUTH = {"false": 0.0, "true": 1.0}
 
@@ -28,7 +27,7 @@ class Notation:
     decimal: str | None = None
     blank_words: list[str] = field(default_factory=list)  # such as "Not available"
     percent: bool = False  # whether the training rows carry a % sign
-    magnitude: float | None = None  # their typical size
+    magnitude: float | None = None  # the geometric mean of their sizes
     rescale: float | None = None  # for one file's cells that differ from `percent`
 
     day_first: bool | None = None
@@ -39,14 +38,26 @@ class Notation:
 AnyNotation = TypeVar("AnyNotation", bound=Notation)
 
 
-def number_notation(column: Column, blank_words: Iterable[str] = ()) -> Notation:
+def repeated_words(column: Column, is_value: np.ndarray) -> list[str]:
+    """Among numbers or dates, a repeated word is a blank. A word used once is a slip."""
+    others = np.flatnonzero(~is_value & ~column.blank)
+    spellings = places_by_key(map(text_key, column.values[others])).values()
+    repeated = [others[places] for places in spellings if column.counts[others[places]].sum() > 1]
+    return sorted(column.values[places[0]] for places in repeated)
+
+
+def number_notation(column: Column) -> Notation:
     """What a training column of numbers shows."""
-    notation = Notation(decimal=column.decimal, blank_words=sorted(blank_words))
+    notation = Notation(decimal=column.decimal)
     if not column.is_text:
         return replace(notation, magnitude=_magnitude(read_numbers(column, notation)))
     signed = is_percentage(column.values)
-    percent = column.share(signed) > column.share(~np.isnan(column.value_numbers)) / 2
-    notation = replace(notation, decimal=column.decimal or decimal_mark(column.values))
+    is_number = ~np.isnan(column.value_numbers)
+    notation = Notation(
+        decimal=column.decimal or decimal_mark(column.values),
+        blank_words=repeated_words(column, is_number) if is_number.any() else [],
+    )
+    percent = column.share(signed) > column.share(is_number) / 2
     usual = _value_numbers(column, notation)[signed == percent]
     return replace(notation, percent=percent, magnitude=_magnitude(usual))
 
@@ -54,7 +65,8 @@ def number_notation(column: Column, blank_words: Iterable[str] = ()) -> Notation
 def date_notation(column: Column, day_first: bool | None) -> Notation:
     """What a training column of dates shows."""
     start = dates.first_year(column.values)
-    notation = Notation(day_first=day_first, first_year=start, local_time=True)
+    words = repeated_words(column, dates.is_date(column.values))
+    notation = Notation(blank_words=words, day_first=day_first, first_year=start, local_time=True)
     return with_day_order(notation, column)
 
 
@@ -124,10 +136,10 @@ def _typed_numbers(column: Column) -> np.ndarray:
 
 def _value_numbers(column: Column, notation: Notation) -> np.ndarray:
     mark = column.decimal or notation.decimal
-    if mark is None and column.unclear_marks:
-        odd = is_ambiguous(column.values, column.unclear_marks)
-        mark = decimal_mark(column.values) if odd.any() else "."
-        column.refuse(odd & (mark is None), UNCLEAR_DECIMAL)
+    if mark is None and is_ambiguous(column.values, ".,").any():
+        mark = decimal_mark(column.values)
+        if mark is None and column.unclear_marks:
+            column.refuse(is_ambiguous(column.values, column.unclear_marks), UNCLEAR_DECIMAL)
     same = (mark == ",") == (column.decimal == ",")
     numbers = column.value_numbers.copy() if same else to_numbers(column.values, mark)
     words = np.isnan(numbers)
@@ -150,4 +162,4 @@ def _is_blank(column: Column, notation: Notation) -> np.ndarray:
 def _magnitude(numbers: np.ndarray) -> float | None:
     sizes = np.abs(numbers[:10_000].astype(float))  # enough to tell a factor of 100
     sizes = sizes[(sizes > 0) & (sizes < np.inf)]
-    return float(np.quantile(sizes, 0.5, method="lower")) if len(sizes) else None
+    return float(np.exp(np.log(sizes).mean())) if len(sizes) else None

@@ -24,6 +24,7 @@ _COMMA_DECIMAL = r"(?i)^[+-]?(\d*,\d+(e[+-]?\d+)?|[1-9]\d{0,2}(\.\d{3})+,\d+|\d{
 _COMMA_GROUPED = r"^[+-]?[1-9]\d{0,2}(,\d{2})*(,\d{3})+(\.\d*)?$"
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 is about one or about a thousand
 _NO_WORDS = r"^[^A-Za-z]*[0-9\x{ff10}-\x{ff19}][^A-Za-z]*([eE][+-]?\d+)?$"
+_JOINED_DIGITS = r"\d[-/:_]\d"  # dates and codes, which need not be undressed
 _DRESSING = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
@@ -63,7 +64,7 @@ def to_numbers(values: np.ndarray, decimal: str | None = ".") -> np.ndarray:
     if decimal == ",":
         odd |= matches(values, _EITHER)
     if odd.any():
-        odd[odd] = matches(values[odd], _NO_WORDS)
+        odd[odd] = matches(values[odd], _NO_WORDS) & ~matches(values[odd], _JOINED_DIGITS)
     if odd.any():
         numbers[odd] = _dressed(values[odd], decimal)
     return numbers

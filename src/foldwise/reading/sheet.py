@@ -30,7 +30,7 @@ class TableFile(ABC):
     names: list[str]
     has_header = True
     is_typed = False  # whether numbers are stored as numbers, and so have no spelling
-    decimal: str | None = "."
+    decimal: str | None = None  # as given, or as the first rows prove
     unclear_marks = ""
 
     @abstractmethod

@@ -7,7 +7,7 @@ from collections.abc import Collection, Hashable, Iterable
 from itertools import takewhile
 from typing import TypeVar
 
-_GAP_BETWEEN_DIGITS = re.compile(r"(?<=\d)\s+(?=\d)")
+_IDLE_GAP = re.compile(r" (?:(?<!\d )|(?!\d))")  # not between digits: 1_12 is not 11_2
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -15,8 +15,9 @@ Key = TypeVar("Key", bound=Hashable)
 def text_key(text: str) -> str:
     """What spellings of a name or a level share, whatever their case, gaps and final full stop."""
     plain = unicodedata.normalize("NFKD", text).casefold().replace("_", " ")
-    parts = _GAP_BETWEEN_DIGITS.split(plain)  # these gaps stay: 1_12 is not 11_2
-    key = " ".join(["".join(part.split()) for part in parts])
+    key = " ".join(plain.split())
+    if " " in key:
+        key = _IDLE_GAP.sub("", key)
     return key.removesuffix(".") or text.strip()
 
 

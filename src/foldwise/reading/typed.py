@@ -18,8 +18,8 @@ class FrameFile(TableFile):
     is_typed = True
     _index: pd.Index | None = None  # of all the rows, if `_frame` holds only the header
 
-    def __init__(self, frame: pd.DataFrame, name: str) -> None:
-        self.name, self._frame = name, frame
+    def __init__(self, frame: pd.DataFrame, name: str, decimal: str | None = None) -> None:
+        self.name, self._frame, self.decimal = name, frame, decimal
         self.names = [str(column).strip() for column in _index_as_columns(frame[:0]).columns]
         check_limit(name, "columns", len(self.names))
         if not self.names:
@@ -50,12 +50,12 @@ class FrameFile(TableFile):
 class ParquetFile(FrameFile):
     """`pandas.read_parquet` cannot read in chunks, so this calls the library beneath it."""
 
-    def __init__(self, file: File) -> None:
+    def __init__(self, file: File, decimal: str | None) -> None:
         self._file = file
         with self._open() as parquet:
             schema, rows = parquet.schema_arrow, parquet.metadata.num_rows
             self._index = _range_index(schema.pandas_metadata, rows)
-            super().__init__(self._indexed(schema.empty_table().to_pandas(), 0), str(file))
+            super().__init__(self._indexed(schema.empty_table().to_pandas(), 0), str(file), decimal)
 
     @contextmanager
     def _open(self) -> Iterator[Any]:

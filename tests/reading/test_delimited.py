@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from foldwise.contest import lines
-from foldwise.contest.limits import LIMITS
-from foldwise.contest.text import read_text_table
 from foldwise.errors import InputError
+from foldwise.reading import sheet as sheets
+from foldwise.reading.formats import read_text_table
+from foldwise.reading.limits import LIMITS
 
 CLEAN = 'id,size,town,y\n007,1.5,"Rome, Lazio",no\nNA,,Oslo,yes\n3,-2000.25,Oslo,no\n'
 SAVED = {
@@ -86,7 +86,7 @@ def test_columns_named_by_position_are_a_header(write, load):
 
 
 def test_a_column_may_change_its_type_late(write, load, monkeypatch):
-    monkeypatch.setattr(lines, "BLOCK_SIZE", 64)
+    monkeypatch.setattr(sheets, "CHUNK_CELLS", 24)
     rows = [f"{row % 2},1,0{row % 3}" for row in range(40)]
     rows += [f"{row % 2},300.5,k{row % 3}" for row in range(40)]
     table = load(write(train="\n".join(["y,a,b", *rows]))).train
@@ -115,7 +115,7 @@ def test_an_unclear_decimal_mark_is_refused_however_late(write, load):
 
 
 def test_a_fault_in_a_later_block_is_named_by_its_line(write, load, monkeypatch):
-    monkeypatch.setattr(lines, "BLOCK_SIZE", 64)
+    monkeypatch.setattr(sheets, "CHUNK_CELLS", 24)
     with pytest.raises(InputError, match="line 203: 3 cells"):
         load(write(train="Title\na,y\n" + "7,0\n8,1\n" * 100 + "1,2,3\n"))
 
@@ -159,7 +159,7 @@ CELLS = st.text(st.sampled_from("ab1. ,;\t\"\n'é中"), max_size=6).map(str.stri
     separator=st.sampled_from(",;\t"),
     ending=st.sampled_from(["\n", "\r\n"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-    block=st.sampled_from([40, 1 << 20]),
+    block=st.sampled_from([6, 1 << 20]),
 )
 def test_what_a_csv_writer_wrote_is_read_back(
     tmp_path_factory, rows, separator, ending, quoting, block
@@ -170,7 +170,7 @@ def test_what_a_csv_writer_wrote_is_read_back(
         writer = csv.writer(stream, delimiter=separator, lineterminator=ending, quoting=quoting)
         writer.writerows([("id", "a", "b"), *rows])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lines, "BLOCK_SIZE", block)
+        patch.setattr(sheets, "CHUNK_CELLS", block)
         sheet = read_text_table(path)
     assert sheet.names == ["id", "a", "b"]
     assert list(zip(*map(sheet.text, range(3)), strict=True)) == rows
@@ -192,3 +192,29 @@ def test_any_text_loads_or_is_refused_with_a_message(tmp_path_factory, load, hea
         assert "any.csv" in str(error)
     else:
         assert len(contest.train) == len(contest.y) == len(contest.train_ids)
+
+
+@pytest.mark.parametrize("last", [4, 30])
+def test_two_stray_quotes_do_not_swallow_the_rows_between(write, load, last):
+    rows = [f"{row},{row % 3},plain,{row % 2}" for row in range(40)]
+    rows[3], rows[last] = '3,1,"big sale,0', f'{last},2,screen 15",1'
+    with pytest.raises(InputError, match='line 5: a " is not closed'):
+        load(write(train="\n".join(["id,a,b,y", *rows])))
+
+
+def test_an_address_on_two_lines_is_one_cell(write, load):
+    train = 'id,address,y\n1,"12 High St, Flat 4\nLeeds, UK",0\n2,Hull,1\n'
+    assert load(write(train=train)).y.tolist() == [0, 1]
+
+
+def test_a_short_row_is_not_hidden_by_a_long_one(write, load):
+    with pytest.raises(InputError, match="line 3: 2 cells"):
+        load(write(train="a,b,y\n1,2,0\n3,1\n4,5,6,1\n7,8,0\n9,9,1\n"))
+
+
+def test_rs_row_names_are_the_ids(write, load):
+    contest = load(
+        write(train='"a","y"\n"1",5,0\n"2",6,1\n', test='"a","b"\n"101",7,1\n"102",8,1\n')
+    )
+    assert (contest.test_ids.tolist(), contest.y.tolist()) == (["101", "102"], [0, 1])
+    assert contest.test.numbers.tolist() == [[7], [8]]

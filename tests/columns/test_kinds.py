@@ -154,9 +154,9 @@ def test_free_text_gives_its_common_words(one_column):
 def test_an_amount_is_not_taken_for_classes(load):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.normal(size=2000), "y": rng.normal(200, 50, 2000).astype(int)})
-    with pytest.raises(InputError, match="no regression"):
+    with pytest.raises(InputError, match=r"amounts or classes.*--metric rmse"):
         load(frame, target="y")
-    assert len(load(frame.assign(y=np.arange(2000) % 100), target="y").classes) == 100
+    assert len(load(frame.assign(y=np.arange(2000) % 100), target="y").task.classes) == 100
 
 
 def test_true_and_false_match_ones_and_zeros_in_the_test_file(one_column):
@@ -181,3 +181,48 @@ def test_levels_are_sorted_however_long_a_start_they_share(one_column):
     table = one_column(cells, categorical=["c"]).train
     assert table.columns.levels == [[*names[:3], "abcdefgé", *names[3:6], *names[7:]]]
     assert table.codes[-3:, 0].tolist() == [1, 6, 6]
+
+
+def test_two_common_spellings_stay_two_levels_unless_every_word_has_them(one_column):
+    levels = one_column(["none", "None", "slight", "much"] * 20 + ["NONE"]).train.columns.levels
+    assert levels == [["much", "None", "none", "slight"]]
+    assert one_column(["red", "Red", "blue", "Blue"] * 20).train.columns.levels == [["Blue", "Red"]]
+
+
+def test_an_amount_whose_blanks_were_filled_keeps_its_order(one_column):
+    income = np.random.default_rng(0).normal(5000, 600, 8000).astype(int)
+    income[::10] = 4987
+    columns = one_column(income).train.columns
+    assert (columns.numbers, columns.categories) == (["c"], [])
+
+
+def test_integers_that_may_be_codes_or_amounts_are_both(one_column):
+    codes = np.repeat(np.arange(11_003, 11_283, 7), [2, 30] * 20)
+    columns = one_column(codes).train.columns
+    assert (columns.numbers, columns.categories) == (["c: number"], ["c"])
+    assert one_column(codes, categorical="c").train.columns.numbers == []
+
+
+@pytest.mark.parametrize(
+    ("filler", "gap", "words", "step"),
+    [
+        ("我们这个东西快递包装", "", ["满意", "失望"], "contains"),
+        ("abcdefghij", " ", ["good", "bad"], "has"),
+    ],
+)
+def test_short_text_is_learnt_with_or_without_spaces(one_column, filler, gap, words, step):
+    random = np.random.default_rng(0)
+    cells = [
+        gap.join(random.permutation([*random.choice(list(filler), 3), words[row % 2]]))
+        for row in range(200)
+    ]
+    contest = one_column(cells, test=words)
+    place = contest.train.columns.categories.index(f"c: {step} {words[1]}")
+    assert contest.train.codes[:, place].tolist() == contest.y.tolist()
+    assert contest.test.codes[:, place].tolist() == [0, 1]
+
+
+def test_a_table_column_knows_its_source(one_column):
+    schema = one_column(["2024-01-31", "2023-05-02"]).schema
+    assert {schema.source_of(name) for name in schema.columns.numbers} == {"c"}
+    assert list(filter(schema.is_time, schema.columns.numbers)) == ["c: time"]

@@ -1,10 +1,9 @@
 import numpy as np
-import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from foldwise.contest.numerals import decimal_mark, to_numbers
+from foldwise.reading.numerals import decimal_mark, to_numbers
 
 
 @pytest.mark.parametrize(
@@ -27,7 +26,7 @@ from foldwise.contest.numerals import decimal_mark, to_numbers
     ],
 )
 def test_spellings(text, mark, number):
-    np.testing.assert_equal(to_numbers(pa.array([text]), mark)[0], number)
+    np.testing.assert_equal(to_numbers(np.array([text], object), mark)[0], number)
 
 
 @pytest.mark.parametrize(
@@ -35,11 +34,11 @@ def test_spellings(text, mark, number):
     [(["1,5", "1.234"], ","), (["1.5", "1,234"], "."), (["1,234"], None), (["1,5", "1.5"], None)],
 )
 def test_only_clear_cells_decide_the_decimal_mark(cells, mark):
-    assert decimal_mark(pa.array(cells)) == mark
+    assert decimal_mark(np.array(cells, object)) == mark
 
 
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.floats(allow_nan=False, allow_infinity=False))
 def test_any_float_is_read_back_exactly_with_either_mark(number):
-    assert to_numbers(pa.array([repr(number)]), ".")[0] == number
-    assert to_numbers(pa.array([repr(number).replace(".", ",")]), ",")[0] == number
+    assert to_numbers(np.array([repr(number)], object), ".")[0] == number
+    assert to_numbers(np.array([repr(number).replace(".", ",")], object), ",")[0] == number

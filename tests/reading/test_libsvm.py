@@ -16,7 +16,7 @@ def test_files_of_different_widths_share_the_training_columns(tmp_path, load):
     assert isinstance(contest.train.numbers, sparse.csr_array)
     assert contest.train.numbers.toarray().tolist() == [[1, 0, 2], [0, 0.5, 0], [0, 0, 0]]
     assert contest.test.numbers.toarray().tolist() == [[7, 0, 0], [0, 1, 0]]
-    assert (contest.y.tolist(), contest.classes) == ([0, 1, 0], ["-1", "+1"])
+    assert (contest.y.tolist(), contest.task.classes) == ([0, 1, 0], ["-1", "+1"])
 
 
 @pytest.mark.parametrize(

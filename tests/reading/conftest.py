@@ -1,0 +1,1 @@
+from contest_fixtures import load, one_column, write  # noqa: F401
