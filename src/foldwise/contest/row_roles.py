@@ -30,8 +30,11 @@ def _named(parts: list[JoinedRows], name: str, option: str) -> list[Column]:
 
 
 def weights_of(parts: list[JoinedRows], name: str) -> np.ndarray:
-    """An extra row without a weight gets the training rows' mean."""
-    columns = _named(parts, name, "--weight")
+    return read_weights(_named(parts, name, "--weight"))
+
+
+def read_weights(columns: list[Column]) -> np.ndarray:
+    """A blank weight in any but the first column becomes the first's mean."""
     train = columns[0]
     for column in columns:
         numbers = column.value_numbers
