@@ -11,6 +11,7 @@ from foldwise.models.losses import LOSSES, Logistic, Softmax, Squared
 from foldwise.models.margins import MARGIN_LOSSES, Margin
 from foldwise.models.mlp import Perceptron
 from foldwise.models.network import Network, parameter_count
+from foldwise.models.solvers.descent import RULES
 
 WIDTHS = [6, 5, 4, 3]
 POINT = np.random.default_rng(0).normal(size=parameter_count(WIDTHS))
@@ -99,6 +100,14 @@ def test_it_fits_a_curved_amount_in_any_units(loss):
     y = 5e6 + 1e4 * X[:, 0] * X[:, 1]
     model = MultilayerPerceptronRegressor(loss=loss, networks=1, epochs=30).fit(X[:700], y[:700])
     assert model.score(X[700:], y[700:]) > 0.98
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_every_rule_fits_an_amount_at_its_default_rate(rule):
+    X, y = amounts(rows=600)
+    X = np.tile(X, 10)
+    model = MultilayerPerceptronRegressor(solver=rule, networks=1, epochs=20).fit(X, y)
+    assert model.score(X, y) > 0.85
 
 
 def test_the_layers_are_those_asked_for():

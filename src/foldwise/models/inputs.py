@@ -18,7 +18,8 @@ def if_loaded(module: str, name: str, otherwise: Any) -> Any:
 
 def is_missing(values: np.ndarray) -> np.ndarray:
     """NaN, None, and pandas' NA and NaT."""
-    return if_loaded("pandas", "isna", np.vectorize(lambda one: one is None or one != one))(values)
+    without_pandas = np.vectorize(lambda one: one is None or one != one, otypes=[bool])
+    return if_loaded("pandas", "isna", without_pandas)(values)
 
 
 def as_floats(values: Any) -> np.ndarray:

@@ -27,6 +27,8 @@ _MEASURED_ROWS = 500
 _LAYERS, _WIDER_LAYERS, _FEW_OUTPUTS = (128, 64), (256, 128), 8
 # The penalty, in rows' worth, of a network that explains nothing; and its bound on few rows.
 _PENALTY_ROWS, _MOST_PENALTY = 40, 0.02
+# About the length of a gradient of cross-entropy, which the rules' default rates are meant for.
+_LONGEST_GRADIENT = 0.5
 # These bound the time: rows seen in all epochs, and rows times parameters in all networks.
 _ROW_VISITS, _WORK = 2_500_000, 1_000_000_000
 
@@ -114,9 +116,16 @@ class Perceptron(DescentModel):
         penalty = full_penalty / 2 if self.penalty is None else self.penalty
         gradient = Backpropagation(parameters, widths, margin or loss, penalty, self.dropout, rng)
         rule, largest_batch = RULES[self.solver], 1024 if len(rows) > 200_000 else 512
+
+        def gradient_of(numbers: np.ndarray) -> np.ndarray:
+            found = gradient(rows.take(numbers))
+            if loss.fits_amounts and not rule.adaptive:  # its size has no bound, so it is clipped
+                found /= max(np.linalg.norm(found) / _LONGEST_GRADIENT, 1)
+            return found
+
         averages = descend(
             parameters,
-            lambda numbers: gradient(rows.take(numbers)),
+            gradient_of,
             rule.start(self.learning_rate or rule.network_rate, parameters),
             rows=len(rows),
             batch_size=self.batch_size or int(np.clip(len(rows) // 30, 32, largest_batch)),
