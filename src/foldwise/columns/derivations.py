@@ -13,7 +13,7 @@ from foldwise.columns.table import UNSEEN, Columns, Table
 from foldwise.columns.words import CONTAINS, HAS, has_word
 from foldwise.reading.column import Column
 from foldwise.reading.notation import Notation, read_numbers, with_day_order, with_scale
-from foldwise.reading.spelling import text_key
+from foldwise.reading.spelling import level_key
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Blueprint:
             column = columns[made.places[0]]
             if made.step != "indicators" and (new := _codes(made, column, levels) == UNSEEN).any():
                 values = code_names(column) if made.step == "code" else text_step(made.step, column)
-                levels = sorted(levels + find_levels(values[new], column.counts[new]), key=text_key)
+                levels = sorted(levels + find_levels(values[new], column.counts[new]), key=level_key)
             widened.append(levels)
         return replace(self, columns=replace(self.columns, levels=widened))
 

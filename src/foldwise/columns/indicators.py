@@ -10,7 +10,7 @@ from foldwise.columns.table import UNSEEN
 from foldwise.errors import InputError
 from foldwise.reading.column import Column
 from foldwise.reading.notation import Notation, read_numbers
-from foldwise.reading.spelling import common_prefix, numbered, text_key
+from foldwise.reading.spelling import common_prefix, level_key, numbered, text_key
 
 _CONVINCING_ROWS = 30  # in fewer, unrelated flags may exclude each other by chance
 _SHORT_NAME = 28
@@ -83,7 +83,7 @@ def _group(columns: dict[int, Column], uses: Counter[str]) -> OneHot:
     if name:
         names = [own[len(prefix) :].strip() for own in names]
     levels = numbered(names)
-    order = sorted(range(len(levels)), key=lambda level: (text_key(levels[level]), levels[level]))
+    order = sorted(range(len(levels)), key=lambda level: (level_key(levels[level]), levels[level]))
     return OneHot(
         name or _name_by_example(columns, uses),
         [places[level] for level in order],

@@ -19,7 +19,7 @@ from foldwise.reading.notation import (
     repeated_words,
 )
 from foldwise.reading.patterns import matches
-from foldwise.reading.spelling import text_key
+from foldwise.reading.spelling import level_key
 
 _MANY_LEVELS = 100  # with fewer, a label is worth more whole than in parts
 _MOST_BLANK_WORDS = 5
@@ -109,7 +109,7 @@ def _has_words_for_blanks(column: Column, is_value: np.ndarray) -> bool:
     others = column.values[~is_value & ~column.blank]
     if len(others) > _MOST_BLANK_WORDS or is_value.sum() < max(10, 4 * len(others)):
         return False
-    return len(repeated_words(column, is_value)) == len(set(map(text_key, others)))
+    return len(repeated_words(column, is_value)) == len(set(map(level_key, others)))
 
 
 def _of_numbers(column: Column, may_be_codes: bool) -> list[Feature]:

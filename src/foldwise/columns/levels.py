@@ -9,7 +9,7 @@ from foldwise.columns.table import UNSEEN
 from foldwise.reading.column import Column, spell
 from foldwise.reading.numerals import BLANKS, to_numbers
 from foldwise.reading.patterns import matches
-from foldwise.reading.spelling import places_by_key, text_key
+from foldwise.reading.spelling import level_key, places_by_key
 
 _EXACT = 2**53  # floats hold every integer below this
 _TRUTH = {"0": "false", "0.0": "false", "1": "true", "1.0": "true"}
@@ -19,7 +19,7 @@ def find_levels(values: np.ndarray, counts: np.ndarray) -> list[str]:
     """The sorted levels of `values` that have `counts` rows. Each takes its commonest spelling."""
     places, spellings = pd.factorize(values)
     rows = np.bincount(places, counts).tolist()
-    groups = places_by_key(map(text_key, spellings))
+    groups = places_by_key(map(level_key, spellings))
     for group in groups.values():
         group.sort(key=lambda place: (-rows[place], spellings[place]))
     apart = set(range(len(rows))) if _are_short_codes(spellings) else _kept_apart(groups, rows)
@@ -58,12 +58,12 @@ def look_up(values: np.ndarray, levels: list[str]) -> np.ndarray:
     """Each value's place in `levels`, or UNSEEN."""
     codes = pd.Index(levels, dtype=object).get_indexer(pd.Index(values, dtype=object))
     if (missing := codes < 0).any():
-        known = {text_key(level): code for code, level in reversed(list(enumerate(levels)))}
+        known = {level_key(level): code for code, level in reversed(list(enumerate(levels)))}
         if len(levels) <= 3:  # True and False, saved as 1 and 0 by another program
             known = {digit: known[word] for digit, word in _TRUTH.items() if word in known} | known
         blanks = dict.fromkeys(BLANKS, 0) if levels[0] == "" else {}  # another program's words
         places, others = pd.factorize(values[missing])
-        found = [known.get(text_key(value), blanks.get(value, UNSEEN)) for value in others]
+        found = [known.get(level_key(value), blanks.get(value, UNSEEN)) for value in others]
         codes[missing] = np.array(found)[places]
     return codes
 

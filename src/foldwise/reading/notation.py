@@ -15,7 +15,7 @@ from foldwise.reading.numerals import (
     is_percentage,
     to_numbers,
 )
-from foldwise.reading.spelling import places_by_key, text_key
+from foldwise.reading.spelling import level_key, places_by_key
 
 _TRUTH = {"false": 0.0, "true": 1.0}
 
@@ -41,7 +41,7 @@ AnyNotation = TypeVar("AnyNotation", bound=Notation)
 def repeated_words(column: Column, is_value: np.ndarray) -> list[str]:
     """Among numbers or dates, a repeated word is a blank. A word used once is a slip."""
     others = np.flatnonzero(~is_value & ~column.blank)
-    spellings = places_by_key(map(text_key, column.values[others])).values()
+    spellings = places_by_key(map(level_key, column.values[others])).values()
     repeated = [others[places] for places in spellings if column.counts[others[places]].sum() > 1]
     return sorted(column.values[places[0]] for places in repeated)
 
@@ -155,8 +155,8 @@ def _value_numbers(column: Column, notation: Notation) -> np.ndarray:
 def _is_blank(column: Column, notation: Notation) -> np.ndarray:
     if not notation.blank_words:
         return column.blank
-    keys = set(map(text_key, notation.blank_words))
-    return column.blank | [text_key(value) in keys for value in column.values]
+    keys = set(map(level_key, notation.blank_words))
+    return column.blank | [level_key(value) in keys for value in column.values]
 
 
 def _magnitude(numbers: np.ndarray) -> float | None:

@@ -12,13 +12,15 @@ _IDLE_GAP = re.compile(r" (?:(?<!\d )|(?!\d))")  # not between digits: 1_12 is n
 Key = TypeVar("Key", bound=Hashable)
 
 
-def text_key(text: str) -> str:
-    """What spellings of a name or a level share, whatever their case, gaps and final full stop."""
-    plain = unicodedata.normalize("NFKD", text).casefold().replace("_", " ")
-    key = " ".join(plain.split())
-    if " " in key:
-        key = _IDLE_GAP.sub("", key)
-    return key.removesuffix(".") or text.strip()
+def level_key(text: str) -> str:
+    """What spellings of a level share, whatever their letter case, spacing and final full stop."""
+    key = " ".join(unicodedata.normalize("NFKD", text).lower().split())
+    return key[:-1] if key.endswith(".") and key[-2:-1] not in ("", ".") else key
+
+
+def text_key(name: str) -> str:
+    """The same for a column's name, in which spaces and underscores do not count at all."""
+    return _IDLE_GAP.sub("", level_key(name.replace("_", " ")))
 
 
 def places_by_key(keys: Iterable[Key]) -> dict[Key, list[int]]:
