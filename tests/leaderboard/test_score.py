@@ -161,6 +161,7 @@ def test_a_class_that_only_training_has_is_wrong_but_valid():
     ("text", "metric", "message"),
     [
         ("id,label,Usage/0,0,Public/1,1,Pubic", "accuracy", "line 3, column 'Usage'"),
+        ("id,label,Usage/0,0,A/1,1,B", "accuracy", "line 2, column 'Usage'"),
         ("id,label/0,0/0,1", "accuracy", "line 3: the id '0'"),
         ("id,label/0,0/1,/2,1", "accuracy", "line 3, column 'label'"),
         ("id,Usage/0,Public", "accuracy", "needs an id and an answer"),

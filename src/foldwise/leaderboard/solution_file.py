@@ -13,7 +13,7 @@ from foldwise.reading.column import Column
 from foldwise.reading.delimited import DelimitedFile
 from foldwise.reading.formats import Source, read_text_table
 from foldwise.reading.sheet import Sheet
-from foldwise.reading.spelling import listed
+from foldwise.reading.spelling import listed, text_key
 from foldwise.tasks.own_metric import stated_wants
 
 _USAGE_NAMES = ("Usage", "Indicator")  # the second is Kaggle's older name
@@ -43,7 +43,7 @@ def read_solution(source: Source, settings: Settings, contest: Outline | None) -
     """The `contest` beside the file lends the names of the id and the targets."""
     sheet = _with_header_if_any(source, settings.encoding)
     file = sheet.file
-    usage = _usage_place(sheet)
+    usage = _usage_place(sheet, settings)
     public, private = _parts(sheet, usage)
     # An Ignored row may hold anything, so it borrows a scored row's answer.
     scored = np.concatenate([public, private])
@@ -88,11 +88,11 @@ def _with_header_if_any(source: Source, encoding: str) -> Sheet:
     return sheet
 
 
-def _usage_place(sheet: Sheet) -> int | None:
-    """A test file's feature may have such a name too, but not such values."""
-    for place in sorted(sheet.file.places(_USAGE_NAMES)):
-        words = sheet.column(place).values
-        if any(word.casefold().startswith(("pub", "priv", "ignor")) for word in words):
+def _usage_place(sheet: Sheet, settings: Settings) -> int | None:
+    """A test file's feature may have such a name too, so its values or its place must fit."""
+    for place in sorted(sheet.file.places(_USAGE_NAMES) - sheet.file.places(settings.target)):
+        words = map(text_key, sheet.column(place).values)
+        if place == len(sheet.names) - 1 == 2 or any(word.startswith(_USAGES) for word in words):
             return place
     return None
 
@@ -101,7 +101,7 @@ def _parts(sheet: Sheet, usage: int | None) -> tuple[np.ndarray, np.ndarray]:
     if usage is None:
         return np.arange(len(sheet)), np.arange(len(sheet))
     column = sheet.column(usage)
-    words = np.array([word.casefold() for word in column.values])
+    words = np.array([text_key(word) for word in column.values])
     column.refuse(~np.isin(words, _USAGES), "is not Public, Private or Ignored. Correct it")
     if (words == "ignored").all():
         raise InputError(f"{sheet.file.name}: every row is Ignored. Mark some Public or Private.")
