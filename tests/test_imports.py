@@ -20,8 +20,8 @@ MAY_IMPORT = {
     "contest": {"reading", "columns", "tasks"},
     "features": {"columns", "models"},
     "training": {"columns", "tasks", "features", "models"},
-    "runs": {"reading", "columns", "contest", "tasks", "models", "training"},
-    "report": {"columns", "contest", "tasks", "features", "models", "training"},
+    "runs": {"reading", "columns", "contest", "tasks", "features", "models", "training"},
+    "report": {"reading", "columns", "contest", "tasks", "features", "models", "training"},
     "leaderboard": {"reading", "columns", "contest", "tasks", "runs"},
 }
 

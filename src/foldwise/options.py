@@ -100,3 +100,4 @@ CONTEST_SETTINGS = (
     *("categorical", "numeric", "drop", "encoding", "header", "decimal", "day_first", "metric"),
 )
 """Those that say how a contest is read and scored."""
+BLEND_SETTINGS = (*CONTEST_SETTINGS, "seed", "jobs", "note")

@@ -107,13 +107,16 @@ def study_of(contest: Contest, splits: list[Split] | None = None) -> Study:
 
 @dataclass(frozen=True)
 class _Work:
-    """A run in progress. `source` names the contest as it was given."""
+    """A run in progress. `source` names the contest as it was given, and `frames` the options
+    that were DataFrames.
+    """
 
     run: Run
     source: str
     contest: Contest
     notes: Notes
     started: float
+    frames: list[str]
 
     @classmethod
     def begin(
@@ -127,14 +130,14 @@ class _Work:
         for text in loaded.notes:
             notes(text)
         name = "DataFrame" if isinstance(source, pd.DataFrame) else str(source)
-        return cls(run, name, loaded, notes, started)
+        return cls(run, name, loaded, notes, started, list(frames))
 
     def fit(self, study: Study) -> tuple[list[Validated], frozenset[str], list[str]]:
         """The models, the names of those that a search added, and of those that never finished."""
         settings, notes, recipes = study.settings, self.notes, line_up(study)
         for text in unused_options(recipes, settings):
             notes(f"Warning: {text}")
-        announce = partial(notes.announce, study.metric.title)
+        announce = partial(notes.announce, study.loss_title)
         workers = cluster_pool(settings.cluster) if settings.cluster else thread_pool(settings.jobs)
         bar = tqdm(unit=" fits", leave=False, disable=notes.quiet or None)
         with workers as pool, bar, redirect_stdout(sys.stderr):  # outside estimators like to print
@@ -154,7 +157,7 @@ class _Work:
 
     def _search(self, search: Search) -> list[Validated]:
         study = search.trainer.study
-        settings, title = study.settings, study.metric.title
+        settings, title = study.settings, study.loss_title
         limit = min(filter(None, [settings.budget, settings.time_limit]), default=None)
         try:
             with suppress(TimeoutError):
@@ -199,6 +202,7 @@ class _Work:
             deadline,
             list(blended),
             run.out,
+            self.frames,
         )
         report = self._write_report(finished)
         for text in run.publish(
@@ -259,6 +263,7 @@ class _Work:
             self.notes(f"Warning: there is no report: {type(error).__name__}: {error}")
             return {}
         for check in report["checks"].values():
-            if check["status"] == "warning":
-                self.notes.say(f"Warning: {check['text']}")
+            warning = f"Warning: {check['text']}"
+            if check["status"] == "warning" and warning not in self.notes.kept:
+                self.notes.say("\n".join(filter(None, [warning, check.get("command")])))
         return report

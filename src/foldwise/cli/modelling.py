@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from foldwise.cli.settings import with_settings
-from foldwise.options import CONTEST_SETTINGS
+from foldwise.options import BLEND_SETTINGS
 
 
 @with_settings()
@@ -26,7 +26,7 @@ def submit(contest: Path, out: Path, entry: Path | None, **options: Any) -> None
     _show(pipeline.submit(contest, out, copy_to=entry, **options), entry)
 
 
-@with_settings(*CONTEST_SETTINGS, "seed", "jobs", "note")
+@with_settings(*BLEND_SETTINGS)
 @click.command()
 @click.argument("folders", metavar="FOLDER...", type=Path, nargs=-1, required=True)
 @click.option("--contest", metavar="DIR", type=Path, required=True, help="The contest's folder.")
@@ -45,7 +45,8 @@ def _show(result: Any, entry: Path | None) -> None:
         click.echo(f"Entry:  {entry or result.entry_path}")
     if result.report_path:
         click.echo(f"Report: {result.report_path}")
-    if result.unfinished:  # Python would wait for a thread that is still compiling the trees
+    # Python would wait for a thread that is still compiling the trees.
+    if result.unfinished and sys.stdout is sys.__stdout__:
         sys.stderr.flush()
         os._exit(0)
 

@@ -33,7 +33,8 @@ def number(table: Table, column: int) -> np.ndarray:
 
 def level_counts(table: Table, column: int) -> np.ndarray:
     """Rows by level. One more place at the end is where UNSEEN, being -1, looks things up."""
-    return np.bincount(table.codes[:, column], minlength=len(table.columns.levels[column]) + 1)
+    codes = table.codes[:, column]
+    return np.bincount(codes[codes >= 0], minlength=len(table.columns.levels[column]) + 1)
 
 
 def level_name(columns: Columns, column: int, code: int) -> str:

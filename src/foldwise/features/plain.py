@@ -5,7 +5,7 @@ import numpy as np
 from foldwise.columns.table import Table
 from foldwise.features.access import Cells, by_column, commonest, level_counts
 from foldwise.features.encoder import Encoder
-from foldwise.features.summary import Summary
+from foldwise.features.summary import Statistics
 from foldwise.features.terms import Levels, Term
 
 MAX_LEVELS = 20_000
@@ -14,7 +14,7 @@ MAX_LEVELS = 20_000
 def fit_plain(table: Table, normalize: bool = True) -> Encoder:
     """Scaling happens here. Centring would fill the matrix in, so the models do that implicitly."""
     table = by_column(table)
-    summary = Summary.of(table)
+    summary = Statistics.of(table)
     terms: list[Term] = [summary.numbers(clipped=False, shifted=normalize)]
     deviations = [summary.deviation[summary.varying]]
     for column in range(table.codes.shape[1]):

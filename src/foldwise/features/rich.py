@@ -21,7 +21,7 @@ from foldwise.features.access import (
 from foldwise.features.encoder import Encoder
 from foldwise.features.plain import MAX_LEVELS
 from foldwise.features.repeats import are_jagged, main_outputs, often_repeated
-from foldwise.features.summary import Summary
+from foldwise.features.summary import Statistics
 from foldwise.features.terms import Levels, Numbers, Ramps, Term, Values
 from foldwise.models.quantiles import quantiles
 
@@ -38,7 +38,7 @@ _WEIGHT_BUDGET = 500_000
 
 def fit_rich(table: Table, targets: np.ndarray) -> Encoder:
     table = by_column(table)
-    summary = Summary.of(table)
+    summary = Statistics.of(table)
     linear = summary.numbers(clipped=True)
     terms: list[Term] = [
         linear,
@@ -83,7 +83,7 @@ def _origins(term: Term) -> list[tuple[int, bool]]:
     return [(term.cells.column, False)] * term.width
 
 
-def _number_terms(table: Table, targets: np.ndarray, summary: Summary) -> Iterator[Term]:
+def _number_terms(table: Table, targets: np.ndarray, summary: Statistics) -> Iterator[Term]:
     for column in np.flatnonzero((summary.blanks > 1) & (summary.blanks < len(table))):
         yield Values(int(column), np.array([np.nan]))
     columns = summary.varying.tolist()

@@ -13,7 +13,7 @@ _LEAST_DEVIATION = 1e-304  # dividing by less would overflow
 
 
 @dataclass(frozen=True)
-class Summary:
+class Statistics:
     """`shift` is the end of the range at which most rows lie, if they do, otherwise the mean."""
 
     mean: np.ndarray
@@ -50,7 +50,7 @@ class Summary:
 
 
 def _of_dense(X: np.ndarray) -> np.ndarray:
-    """The fields of a Summary, as rows."""
+    """The fields of a Statistics, as rows."""
     low, high = np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0)
     unit = _unit(low, high)
     blank, centred = np.isnan(X), X * (1 / unit)

@@ -52,7 +52,8 @@ class KernelScorer:
         queries = dense(X) * self.column_weights
         cell, fitted = nearest(queries, self.centres), np.tile(self.mean, (len(queries), 1))
         for index, (members, alpha) in enumerate(zip(self.members, self.alphas, strict=True)):
-            rows, points = np.flatnonzero(cell == index), self.points[members]
+            rows = np.flatnonzero(cell == index)
+            points = self.points[members].astype(queries.dtype, copy=False)
             for start in range(0, len(rows), _BLOCK_ROWS):
                 block = rows[start : start + _BLOCK_ROWS]
                 fitted[block] += _laplace(queries[block], points) @ alpha

@@ -24,9 +24,9 @@ class Notes:
         if not self.quiet:
             tqdm.write(text, file=sys.stderr)
 
-    def announce(self, metric_title: str, model: Validated) -> None:
+    def announce(self, loss_title: str, model: Validated) -> None:
         setting = f" at {model.recipe.tuned} {model.value:g}" if model.recipe.tuned else ""
-        self.say(f"{model.name}: {metric_title} {model.validation[model.best, 1]:.4f}{setting}")
+        self.say(f"{model.name}: {loss_title} {model.validation[model.best, 0]:.4f}{setting}")
         if model.warning:
             self(f"Warning: {model.name}: {model.warning}")
         if model.cut_short:

@@ -24,6 +24,11 @@ FORMAT = 2
 TAGS = {
     "saved model": "runs.prediction:SavedModel",
     "entry shape": "contest.shape:EntryShape",
+    "schema": "contest.schema:Schema",
+    "join": "contest.joins:Join",
+    "summary": "contest.joins:Summary",
+    "derivation": "columns.derivations:Derivation",
+    "expected": "columns.drift:Expected",
     "columns": "columns.table:Columns",
     "classes": "tasks.task:Classes",
     "yes/no": "tasks.task:YesNo",
@@ -55,6 +60,7 @@ TAGS = {
     "kernel": "models.kernel_ridge:KernelScorer",
     "binning": "models.trees.binning:Binning",
     "trees": "models.trees.ensemble:Ensemble",
+    "votes": "models.trees.votes:Votes",
 }
 _TAG_OF = {f"foldwise.{home}": tag for tag, home in TAGS.items()}
 

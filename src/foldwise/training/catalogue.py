@@ -30,7 +30,7 @@ class ModelKind:
     `piloted` features are shaped by the fold's pilot fit.
 
     `refit` predicts the test rows by one model of all the rows. A model that stops early gains more
-    from averaging the folds' models instead.
+    from averaging the folds' models instead. One that `memorises` has almost no training loss.
 
     `cost` says when a default run fits it: "core" always; "probed" if its first fold adds to the
     blend; "asked" never. `advice` is a setting, and the factor by which it restrains overfitting.
@@ -45,6 +45,7 @@ class ModelKind:
     path: Callable[[int, Settings], Sequence[float]] | None = None
     piloted: bool = False
     refit: bool = False
+    memorises: bool = False
 
     @property
     def model_class(self) -> type[Model]:
@@ -91,7 +92,7 @@ MODELS = {
     "linear": _linear(_FOR_AMOUNTS),
     "mlp": ModelKind("mlp:Perceptron", features.for_network, ("dropout", 3), piloted=True),
     "kernel": ModelKind(
-        "kernel_ridge:KernelMachine", features.for_distances, ("penalty", 10), "probed", refit=True
+        "kernel_ridge:KernelMachine", features.for_distances, ("penalty", 10), "probed", refit=True, memorises=True
     ),
     "forest": ModelKind(
         "trees.forest:Forest",
@@ -100,6 +101,7 @@ MODELS = {
         "probed",
         suited=suited_forest_settings,
         refit=True,
+        memorises=True,
     ),
     "generative": ModelKind(
         "generative:Generative",

@@ -46,8 +46,8 @@ class Fold:
         table = self.tables[validation] if self.tables else study.table.take(rows)
         targets = self.scale.apply(study.targets[rows][:, self.fitted])
         weight = study.weight_of(rows)
-        if weight is not None:
-            weight = (weight / (weight.mean() or 1)).astype(np.float32)
+        if weight is not None and weight.any():
+            weight = (weight / weight.mean()).astype(np.float32)
         seed = study.settings.seed * 1009 + self.index
         return Sample(table, targets, study.loss, study.deck.take(rows), weight, seed)
 

@@ -20,7 +20,7 @@ _RESERVED = {"blend", "stack", QUICK, "id", "fold", "label", "answer", "weight",
 
 _DESCENT = ("logistic", "linear", "svm", "mlp")
 # Options that stand for a setting of some models: the setting's name, and those models.
-_SHORTHANDS = {
+SHORTHANDS = {
     "penalty": ("penalty", ("logistic", "linear")),
     "cost": ("C", ("svm",)),
     "shrinkage": ("shrinkage", ("generative",)),
@@ -88,7 +88,7 @@ def unused_options(recipes: list[Recipe], settings: Settings) -> list[str]:
     descent = "mini-batch descent, such as --solver adagrad"
     needs = {
         option: descent if option in _ONLY_FOR_DESCENT else f"--model {' or '.join(models)}"
-        for option, (_, models) in _SHORTHANDS.items()
+        for option, (_, models) in SHORTHANDS.items()
         if not _readers(option, recipes, settings)
     }
     if settings.features != "plain":
@@ -111,7 +111,7 @@ def _default_models(study: Study) -> list[str]:
 
 def _readers(option: str, recipes: list[Recipe], settings: Settings) -> list[str]:
     """The models of this run that an option which was given would change."""
-    setting, families = _SHORTHANDS[option]
+    setting, families = SHORTHANDS[option]
     return [
         recipe.name
         for recipe in recipes
@@ -128,7 +128,7 @@ def _readers(option: str, recipes: list[Recipe], settings: Settings) -> list[str
 def _shorthands(name: str, settings: Settings) -> dict[str, Any]:
     given = {
         setting: getattr(settings, option)
-        for option, (setting, families) in _SHORTHANDS.items()
+        for option, (setting, families) in SHORTHANDS.items()
         if name in families and getattr(settings, option) not in (None, ())
     }
     if given.get("solver") == "lbfgs":  # the default where it exists, and no rule of descent
