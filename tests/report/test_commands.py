@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from commands import command
+from commands import command, fresh_process
 from report.pages import QUICK, SCRIPT, contest_of, people, read, reported
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -38,8 +38,12 @@ def run(text, **names):
     if text.startswith("foldwise."):
         return eval(text, {"foldwise": foldwise} | names).entry_path.read_bytes()
     program, *words = shlex.split(text)
-    result = command(*words)
-    assert (program, result.exit_code) == ("foldwise", 0), result.output
+    assert program == "foldwise"
+    if "--time-limit" in words:  # such a run may end its process, to leave a slow model behind
+        fresh_process(*words)
+    else:
+        result = command(*words)
+        assert result.exit_code == 0, result.output
     return Path(words[words.index("--out") + 1], "submission.csv").read_bytes()
 
 

@@ -66,21 +66,24 @@ def _lift_limit(run: FinishedRun) -> Iterator[Step]:
 
 
 def _retune(run: FinishedRun, model: Validated, verdict: Verdict) -> Iterator[Step]:
-    settings, (setting, factor) = run.study.settings, model.recipe.kind.advice
+    settings, recipe = run.study.settings, model.recipe
+    setting, factor = recipe.kind.advice
     today = model.settings.get(setting)
-    if verdict.remedy not in ("restrain", "relax") or today is None:
+    if today is None or verdict.name == "neither":
         return
-    if setting == model.recipe.tuned and not model.recipe.extends and model.recipe.kind.path:
-        path = sorted({today, *model.recipe.kind.path(len(run.study.y), settings)})
-        value, change = ",".join(f"{one:g}" for one in path), "let the folds choose among more"
-    else:
+    usual = set(recipe.kind.path(len(run.study.y), settings)) if recipe.kind.path else set()
+    if not recipe.extends and usual - set(recipe.values):  # the user chose the values to try
+        value = ",".join(f"{one:g}" for one in sorted({today, *usual}))
+        change = "let the folds choose among more"
+    elif verdict.remedy in ("restrain", "relax"):
         moved = today * factor if verdict.remedy == "restrain" else today / factor
-        value = f"{round(moved) if isinstance(today, int) else moved:.3g}"
+        value = str(round(moved)) if isinstance(today, int) else f"{moved:.3g}"
         change = f"try {value}"
-        if float(value) == today:
-            return
-    text = f"{model.name} is {verdict.name}. Its {setting} is {today:.3g} today; {change}."
-    yield Step(setting, text, {"set": settings.set | {f"{model.name}.{setting}": value}})
+    else:
+        return
+    if value != f"{today:g}":
+        text = f"{model.name} is {verdict.name}. Its {setting} is {today:.3g} today; {change}."
+        yield Step(setting, text, {"set": settings.set | {f"{model.name}.{setting}": value}})
 
 
 def _widen(run: FinishedRun, verdict: Verdict) -> Iterator[Step]:
