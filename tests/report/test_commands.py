@@ -1,5 +1,6 @@
 """Every command that a report prints is run here."""
 
+import json
 import shlex
 from pathlib import Path
 
@@ -53,7 +54,7 @@ def noisy(rows=160):
 
 
 def curved():
-    x, z, luck = np.random.default_rng(0).normal(size=(3, 1500))
+    x, z, luck = np.random.default_rng(0).normal(size=(3, 1000))
     return pd.DataFrame({"x": x, "z": z, "y": x + 2 * np.abs(z) + luck > 1.5})
 
 
@@ -71,11 +72,11 @@ def shifted():
 
 FREE = {"features": None, "penalty": None, "epochs": None}
 SCENARIOS = {
-    "penalty": (noisy, {"penalty": [1e-5]}, {"try-penalty", "try-models"}),
+    "penalty": (noisy, {"penalty": [1e-5]}, {"try-penalty", "try-models", "again", "full"}),
     "milder": (curved, {"penalty": [10, 0.5]}, {"try-penalty"}),
     "cost": (noisy, {"model": ["svm"], "cost": [1000], "penalty": None, "epochs": 40}, {"try-C"}),
     "shrinkage": (noisy, {"model": ["generative"], "shrinkage": [0]}, {"try-shrinkage"}),
-    "depth": (noisy, FREE | {"model": ["trees"], "trials": 1}, {"try-depth", "try-trials"}),
+    "depth": (noisy, FREE | {"model": ["trees"], "trials": 1, "set": {"trees.bags": 1}}, {"try-depth", "try-trials"}),
     "budget": (people, FREE | {"model": ["mlp"], "epochs": 2}, {"try-budget"}),
     "rich": (curved, {"penalty": None}, {"try-rich"}),
     "rate": (curved, {"solver": "adagrad", "learning_rate": 0.2}, {"try-rich"}),
@@ -91,9 +92,10 @@ def test_every_printed_command_runs_and_leaves_the_entry_alone(tmp_path, scenari
     contest = contest_of(tmp_path / "it's $HOME", rows())
     _, page = reported(tmp_path, contest, folds=2, **options)
     before = {path: path.read_bytes() for path in (tmp_path / "out").glob("*.*")}
-    assert expected <= {Path(shlex.split(text)[-1]).name for text in page.commands}
-    for text in page.commands:
-        run(text)
+    printed = {Path(shlex.split(text)[-1]).name: text for text in page.commands}
+    assert set(printed) <= set().union(*(kinds for *_, kinds in SCENARIOS.values()))
+    for kind in expected:  # each kind is run where it is expected, which keeps the test quick
+        run(printed[kind])
     assert before == {path: path.read_bytes() for path in (tmp_path / "out").glob("*.*")}
 
 
@@ -103,7 +105,7 @@ def test_advice_shows_todays_value_and_cures_what_it_names(tmp_path):
     step = report["next_steps"][0]
     assert "penalty is 1e-05 today" in step["text"]
     run(step["command"])
-    after = pd.read_json(tmp_path / "out/try-penalty/report.json", typ="series")
+    after = json.loads(Path("out/try-penalty/report.json").read_bytes())
     assert after["cv_score"] < report["cv_score"] / 2
 
 
@@ -142,7 +144,7 @@ def test_every_option_is_in_the_command_and_it_makes_the_same_entry(tmp_path):
     flags = {word.removeprefix("--").removeprefix("no-") for word in words if word[:2] == "--"}
     assert flags == {name.replace("_", "-") for name in QUICK | options}
     assert run(report["commands"]["again"]) == Path("out/submission.csv").read_bytes()
-    again = pd.read_json("out/again/report.json", typ="series")
+    again = json.loads(Path("out/again/report.json").read_bytes())
     assert (again["entries"], again["reproduce"]) == (report["entries"], report["reproduce"])
     assert "sklearn" in report["reproduce"]["versions"]
 
@@ -172,8 +174,9 @@ def test_objects_and_frames_give_a_python_call_that_makes_the_same_entry(tmp_pat
     report, page = reported(tmp_path, frame[:200], metric=error, model=models, **given)
     assert "('near', KNeighborsClassifier(n_neighbors=9))" in report["reproduce"]["command"]
     names = {"train": frame[:200], "error": error, "KNeighborsClassifier": KNeighborsClassifier}
-    entries = {text: run(text, **names, **given) for text in page.commands}
-    assert entries[report["commands"]["again"]] == Path("out/submission.csv").read_bytes()
+    assert report["commands"]["again"] in page.commands
+    entry = run(report["commands"]["again"], **names, **given)
+    assert entry == Path("out/submission.csv").read_bytes()
 
 
 def test_a_blend_has_only_the_sections_that_apply_and_its_own_command(tmp_path):

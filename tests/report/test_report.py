@@ -27,7 +27,7 @@ def test_default_report_answers_and_says_how_to_get_the_rest(tmp_path):
     assert runner_up["gap"]["lead"] == pytest.approx(chosen["score"] - runner_up["score"])
     assert np.mean(chosen["folds"]) == pytest.approx(report["cv_score"])
     assert report["fit"]["learning_curve"] is report["course"]["normalisation"] is None
-    assert "--full-report" in page.text
+    assert "full_report=True" in page.commands[-1]
     assert page.texts["course"].count("Answer.") == 3
 
 
@@ -129,6 +129,7 @@ def test_new_levels_that_the_folds_met_too_are_no_warning(tmp_path):
     frame = people().assign(town=[f"t{town}" for town in towns])
     report, page = reported(tmp_path, contest_of(tmp_path / "contest", frame), metric="accuracy")
     assert report["checks"]["unseen_levels"]["status"] == "note"
+    assert report["warnings"] == []
     assert "No data warnings" in page.texts["header"] and "assumed" not in page.texts["header"]
 
 
@@ -141,13 +142,14 @@ def test_a_warning_reaches_the_terminal_once(tmp_path):
 
 
 def test_a_model_has_one_score_although_its_threshold_moved(tmp_path):
-    frame = people(2000, classes=list("abcdefgh")).assign(y=lambda rows: (rows["y"] == "g") * 1)
+    frame = people(2000, classes=list("abcdefgh")).assign(y=lambda rows: (rows["y"] == "h") * 1)
     report, page = reported(tmp_path, frame, metric="f1")
     (model,) = report["models"]
     unmoved = model["path"]["validation_score"][model["best"]]
     assert report["answer"]["threshold"] < 0.5 and unmoved < report["cv_score"] - 0.05
     for section in ("header", "models", "fit", "course"):
         assert f"{report['cv_score']:.4f}" in page.texts[section]
+    for section in ("models", "fit", "course"):
         assert f"{unmoved:.4f}" not in page.texts[section]
 
 

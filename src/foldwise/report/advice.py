@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from foldwise.report.analyses.verdict import Verdict
+from foldwise.report.analyses.verdict import Judge, Verdict
 from foldwise.report.commands import Commands
 from foldwise.report.run import FinishedRun
 from foldwise.training.catalogue import MODELS
@@ -27,9 +27,10 @@ class Step:
     changes: dict[str, Any]
 
 
-def next_steps(run: FinishedRun, verdict: Verdict, commands: Commands) -> list[dict[str, str]]:
-    """`verdict` is the best model's. A step that the models would refuse is left out."""
-    best = run.ranked_models[0]
+def next_steps(run: FinishedRun, judge: Judge, commands: Commands) -> list[dict[str, str]]:
+    """A step that the models would refuse is left out."""
+    best = _settable(run)[0]
+    verdict = judge.verdict(best)
     steps = [*_lift_limit(run), *_retune(run, best, verdict), *_widen(run, verdict), *_search(run)]
     return [
         {"text": step.text, "command": command}
@@ -55,6 +56,11 @@ def without_columns(run: FinishedRun, names: list[str], commands: Commands) -> s
         for kind in ("categorical", "numeric")
     }
     return commands.changed("try-drop", drop=(*settings.drop, *dropped), **kinds)
+
+
+def _settable(run: FinishedRun) -> list[Validated]:
+    """The models that options can name, best first. Those of a search have seeds of their own."""
+    return [model for model in run.ranked_models if not model.recipe.seed]
 
 
 def _lift_limit(run: FinishedRun) -> Iterator[Step]:
@@ -94,7 +100,7 @@ def _widen(run: FinishedRun, verdict: Verdict) -> Iterator[Step]:
         yield Step("rich", text, {"features": "rich", "penalty": (), "normalize": True})
     usual = [name for name, kind in MODELS.items() if kind.cost == "core" and loss in kind.losses]
     if settings.model and (absent := [name for name in usual if name not in settings.model]):
-        names = ", ".join(model.name for model in run.models if not model.recipe.seed)
+        names = ", ".join(model.name for model in _settable(run))
         text = (
             f"Add {' and '.join(absent)}: a blend gains from models that differ. Today's: {names}."
         )

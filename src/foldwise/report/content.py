@@ -76,7 +76,7 @@ def _of_models(run: FinishedRun, judge: Judge, commands: Commands) -> dict[str, 
     if not run.models:
         return {"models": [], "fit": None, "next_steps": []}
     best, is_full = run.ranked_models[0], run.study.settings.full_report
-    steps = advice.next_steps(run, judge.verdict(best), commands)
+    steps = advice.next_steps(run, judge, commands)
     curve = learning_curve(run.study, best, run.deadline) if is_full else None
     return {
         "models": [
