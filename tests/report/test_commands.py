@@ -76,7 +76,11 @@ SCENARIOS = {
     "milder": (curved, {"penalty": [10, 0.5]}, {"try-penalty"}),
     "cost": (noisy, {"model": ["svm"], "cost": [1000], "penalty": None, "epochs": 40}, {"try-C"}),
     "shrinkage": (noisy, {"model": ["generative"], "shrinkage": [0]}, {"try-shrinkage"}),
-    "depth": (noisy, FREE | {"model": ["trees"], "trials": 1, "set": {"trees.bags": 1}}, {"try-depth", "try-trials"}),
+    "depth": (
+        noisy,
+        FREE | {"model": ["trees"], "trials": 1, "set": {"trees.bags": 1}},
+        {"try-depth", "try-trials"},
+    ),
     "budget": (people, FREE | {"model": ["mlp"], "epochs": 2}, {"try-budget"}),
     "rich": (curved, {"penalty": None}, {"try-rich"}),
     "rate": (curved, {"solver": "adagrad", "learning_rate": 0.2}, {"try-rich"}),

@@ -127,7 +127,9 @@ def test_the_first_screen_names_the_file_the_range_the_metric_and_each_warning_o
 def test_new_levels_that_the_folds_met_too_are_no_warning(tmp_path):
     towns = np.random.default_rng(0).integers(100, size=240)
     frame = people().assign(town=[f"t{town}" for town in towns])
-    report, page = reported(tmp_path, contest_of(tmp_path / "contest", frame), metric="accuracy")
+    report, page = reported(
+        tmp_path, contest_of(tmp_path / "contest", frame), metric="accuracy", epochs=None
+    )
     assert report["checks"]["unseen_levels"]["status"] == "note"
     assert report["warnings"] == []
     assert "No data warnings" in page.texts["header"] and "assumed" not in page.texts["header"]
