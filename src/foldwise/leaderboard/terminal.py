@@ -15,7 +15,8 @@ def score_text(value: float | None, sign: str = "") -> str:
         return ""
     if 0 < abs(value) < 1e-4 or abs(value) >= 1e12:
         return f"{value:{sign}.4e}"
-    return f"{value:{sign}.{2 if abs(value) >= 1000 else 5}f}"
+    whole_digits = len(f"{abs(value):.0f}")
+    return f"{value:{sign}.{min(max(7 - whole_digits, 0), 5)}f}"
 
 
 def aligned(header: Sequence[str], rows: list[dict[str, str]]) -> list[str]:
