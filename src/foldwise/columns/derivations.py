@@ -93,7 +93,9 @@ class Blueprint:
             column = columns[made.places[0]]
             if made.step != "indicators" and (new := _codes(made, column, levels) == UNSEEN).any():
                 values = code_names(column) if made.step == "code" else text_step(made.step, column)
-                levels = sorted(levels + find_levels(values[new], column.counts[new]), key=level_key)
+                levels = sorted(
+                    levels + find_levels(values[new], column.counts[new]), key=level_key
+                )
             widened.append(levels)
         return replace(self, columns=replace(self.columns, levels=widened))
 
