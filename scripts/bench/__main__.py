@@ -7,42 +7,40 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from .contests import CENSUS, PUBLIC
-
 SECTIONS = [
+    "quality",
     "census",
     "logistic",
     "trees",
-    "quality",
-    "classics",
+    "forest",
     "models",
-    "features",
-    "reading",
-    "report",
-    "leaderboard",
+    "classics",
+    "margins",
     "commands",
     "runs",
 ]
+SLOW_SECTIONS = ["budget", "cluster"]
 
 
 @click.command()
-@click.argument("sections", nargs=-1, type=click.Choice(SECTIONS))
+@click.argument("sections", nargs=-1, type=click.Choice(SECTIONS + SLOW_SECTIONS))
 @click.option(
     "--contests", type=Path, default="data", help="Where the public data sets' folders are."
 )
 def main(sections, contests):
-    """Run the sections named, or all of them. Leave the machine idle meanwhile."""
-    folders = [CENSUS, *(contests / name for name in PUBLIC if (contests / name).is_dir())]
+    """Run the sections named, or all but the slow ones. Leave the machine idle meanwhile."""
+    folders = [folder for folder in sorted(contests.iterdir()) if folder.is_dir()]
     for name in sections or SECTIONS:
         click.echo(f"\n## {name}\n")
         rows = import_module(f"{__package__}.{name}").rows
         with TemporaryDirectory() as scratch:
-            given = {"scratch": Path(scratch), "folders": folders}
-            wanted = {key: given[key] for key in inspect.signature(rows).parameters}
+            given = {"scratch": Path(scratch), "folders": folders, "contests": contests}
+            wanted = {k: v for k, v in given.items() if k in inspect.signature(rows).parameters}
             for index, row in enumerate(map(_readable, rows(**wanted))):
                 if index == 0:
+                    header = list(row)
                     click.echo(f"| {' | '.join(row)} |\n{'|---' * len(row)}|")
-                click.echo(f"| {' | '.join(row.values())} |")
+                click.echo(f"| {' | '.join(row.get(key, '') for key in header)} |")
 
 
 def _readable(row):
@@ -54,7 +52,7 @@ def _readable(row):
 
 def _cell(key, value):
     if isinstance(value, float):
-        return f"{value:.3g}" if "seconds" in key else f"{value:.4f}"
+        return f"{value:.3g}" if "seconds" in key else f"{value:.{4 if value < 100 else 1}f}"
     return "" if value is None else str(value)
 
 

@@ -1,20 +1,15 @@
-"""Held-out scores on the census stand-in, and FLAML given twice the default's time."""
+"""Held-out scores on the census stand-in."""
 
 import shutil
-import time
-
-from sklearn.metrics import log_loss
 
 import foldwise
 from foldwise.contest.derive import write_processed
 
-from . import peers
-from .contests import CENSUS, held_out
-from .timing import CORES, FOLDWISE, command
+from .contests import CENSUS
+from .timing import FOLDWISE, command
 
 RUNS = [
     "--features plain --model logistic",
-    "--features plain --model logistic --solver adagrad",
     "--features plain --model generative",
     "",
     "--metric logloss",
@@ -40,7 +35,6 @@ def rows(scratch):
         seconds, memory = command(FOLDWISE, "submit", CENSUS, "--out", out, *options.split())
         metric = "logloss" if "logloss" in options else "accuracy"
         yield _row(f"submit {options}".strip(), metric, _score(entry, metric), seconds, memory)
-    yield _flaml(2 * seconds)
     empty_cache = {"NUMBA_CACHE_DIR": str(scratch / "kernels")}
     seconds, memory = command(FOLDWISE, "submit", CENSUS, "--out", out, **empty_cache)
     yield _row(
@@ -52,17 +46,6 @@ def _score(entry, metric):
     """On all the test rows; the Public and Private halves are of one size."""
     (standing,) = foldwise.score(entry, CENSUS / "solution.csv", metric)
     return (standing.public + standing.private) / 2
-
-
-def _flaml(budget):
-    from flaml import AutoML
-
-    train, y, test, y_test = next(held_out(CENSUS))
-    start, automl = time.perf_counter(), AutoML()
-    settings = {"metric": "log_loss", "n_jobs": CORES, "seed": 0, "verbose": 0}
-    automl.fit(peers.frame(train), y, task="classification", time_budget=budget, **settings)
-    loss = log_loss(y_test, automl.predict_proba(peers.frame(test)))
-    return _row(f"FLAML, given {budget:.0f} s", "logloss", loss, time.perf_counter() - start, "")
 
 
 def _row(run, metric, score, seconds, memory):

@@ -58,6 +58,8 @@ def split(folder: Path):
     contest = CONTESTS[folder.name]
     table = pd.read_csv(folder / contest.file, sep=contest.separator)
     table = table.drop(columns=list(contest.dropped))
+    if "datetime" in table:  # any entrant would add the hour, which AutoGluon does not derive
+        table["hour"] = pd.to_datetime(table["datetime"]).dt.hour
     strata = None if contest.metric in AMOUNT_METRICS else table[contest.targets[0]]
     parts = train_test_split(table, test_size=0.3, random_state=0, stratify=strata)
     return [part.reset_index(drop=True) for part in parts]

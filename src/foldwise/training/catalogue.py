@@ -11,11 +11,23 @@ from foldwise.models.losses import LOSSES, Loss
 from foldwise.models.model import Model
 from foldwise.models.relevance import TYPICAL_VARIANCE
 from foldwise.models.trees.defaults import suited_forest_settings, suited_settings
-from foldwise.options import Settings
-from foldwise.training import feature_sets as features
+from foldwise.training import feature_sets
+from foldwise.training.study import Study
 
 _FOR_CLASSES = ("logistic", "softmax")
 _FOR_AMOUNTS = ("squared", "absolute")
+_MANY_CLASSES, _THIN_CLASS_ROWS = 20, 100
+
+
+def has_thin_classes(study: Study) -> bool:
+    """Whether classes are so many that each has only a few dozen rows."""
+    outputs = study.targets.shape[1]
+    return outputs > _MANY_CLASSES and len(study.y) < _THIN_CLASS_ROWS * outputs
+
+
+def suited_features(study: Study) -> str:
+    """Thin classes cannot pay for ramps and crosses: each feature needs a weight for every class."""
+    return "plain" if has_thin_classes(study) else study.settings.features
 
 
 def _as_declared(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, Any]:
@@ -37,12 +49,12 @@ class ModelKind:
     """
 
     home: str
-    features: features.FeatureSet
+    features: feature_sets.FeatureSet
     advice: tuple[str, float]
     cost: Literal["core", "probed", "asked"] = "core"
     losses: tuple[str, ...] = tuple(LOSSES)
     suited: Callable[[int, int, int, Loss], dict[str, Any]] = _as_declared
-    path: Callable[[int, Settings], Sequence[float]] | None = None
+    path: Callable[[int, str], Sequence[float]] | None = None
     piloted: bool = False
     refit: bool = False
     memorises: bool = False
@@ -53,18 +65,23 @@ class ModelKind:
         return found
 
 
-def _penalties(rows: int, settings: Settings) -> list[float]:
-    if settings.features == "plain":
+def _cell_sizes(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, Any]:
+    """A kernel's time goes with the rows times the square of a cell's."""
+    return {"cell_rows": int(np.clip(2500 * (5000 / rows) ** 0.5, 1000, 2500))}
+
+
+def _penalties(rows: int, features: str) -> list[float]:
+    if features == "plain":
         return rounded(np.geomspace(1, 1e-5, 12))
     # Rich features come scaled for a penalty near 1 / (variance * rows).
     return rounded(np.geomspace(30, 0.1, 12) / (TYPICAL_VARIANCE * rows))
 
 
-def _shrinkages(rows: int, settings: Settings) -> list[float]:
+def _shrinkages(rows: int, features: str) -> list[float]:
     return [0.9, 0.7, 0.5, 0.3, 0.1, 0.03, 0.01, 0.001, 0.0]
 
 
-def _costs(rows: int, settings: Settings) -> list[float]:
+def _costs(rows: int, features: str) -> list[float]:
     return rounded(np.geomspace(1, 30_000, 6) / rows)
 
 
@@ -75,7 +92,7 @@ def rounded(values: np.ndarray) -> list[float]:
 def _linear(losses: tuple[str, ...]) -> ModelKind:
     return ModelKind(
         "linear:LinearModel",
-        features.crossed_effects,
+        feature_sets.crossed_effects,
         ("penalty", 10),
         losses=losses,
         path=_penalties,
@@ -86,17 +103,23 @@ def _linear(losses: tuple[str, ...]) -> ModelKind:
 
 MODELS = {
     "trees": ModelKind(
-        "trees.boosting:Boosting", features.for_trees, ("depth", 0.67), suited=suited_settings
+        "trees.boosting:Boosting", feature_sets.for_trees, ("depth", 0.67), suited=suited_settings
     ),
     "logistic": _linear(_FOR_CLASSES),
     "linear": _linear(_FOR_AMOUNTS),
-    "mlp": ModelKind("mlp:Perceptron", features.for_network, ("dropout", 3), piloted=True),
+    "mlp": ModelKind("mlp:Perceptron", feature_sets.for_network, ("dropout", 3), piloted=True),
     "kernel": ModelKind(
-        "kernel_ridge:KernelMachine", features.for_distances, ("penalty", 10), "probed", refit=True, memorises=True
+        "kernel_ridge:KernelMachine",
+        feature_sets.for_distances,
+        ("penalty", 10),
+        "probed",
+        suited=_cell_sizes,
+        refit=True,
+        memorises=True,
     ),
     "forest": ModelKind(
         "trees.forest:Forest",
-        features.for_trees,
+        feature_sets.for_trees,
         ("column_share", 0.5),
         "probed",
         suited=suited_forest_settings,
@@ -105,7 +128,7 @@ MODELS = {
     ),
     "generative": ModelKind(
         "generative:Generative",
-        features.for_covariance,
+        feature_sets.for_covariance,
         ("shrinkage", 3),
         "probed",
         _FOR_CLASSES,
@@ -114,7 +137,7 @@ MODELS = {
     ),
     "svm": ModelKind(
         "svm:SupportVectorMachine",
-        features.main_effects,
+        feature_sets.main_effects,
         ("C", 0.1),
         "asked",
         _FOR_CLASSES,

@@ -9,7 +9,7 @@ from foldwise.errors import InputError
 from foldwise.models.model import Model
 from foldwise.options import Settings
 from foldwise.training import feature_sets
-from foldwise.training.catalogue import MODELS
+from foldwise.training.catalogue import MODELS, suited_features
 from foldwise.training.outside import load_estimator, outside_recipe
 from foldwise.training.recipe import Recipe
 from foldwise.training.study import Study
@@ -64,9 +64,9 @@ def built_in(name: str, study: Study) -> Recipe:
             f"Choose from {', '.join(suitable)}."
         )
     own = _shorthands(name, settings) | _assigned(name, settings)
-    recipe = Recipe(name, name, kind, features=settings.features)
+    recipe = Recipe(name, name, kind, features=suited_features(study))
     if kind.path is not None:
-        values = kind.path(len(study.y), settings)
+        values = kind.path(len(study.y), recipe.features)
         given = own.pop(recipe.tuned or "", None)
         if given is not None:
             chosen = given if isinstance(given, list | tuple) else [given]
