@@ -39,9 +39,14 @@ def test_copies_are_counted_across_folds(rng, stored):
     table = replace(table, numbers=stored(table.numbers))
     study = study_of(table, np.arange(ROWS) % 2, repeats=2)
     expected = sum(np.isin(x[one.validation], x[one.training]).sum() for one in study.splits[:5])
-    found = checks.duplicates(study, None)
+    none_extra = np.zeros(ROWS, bool)
+    found = checks.duplicates(study, None, none_extra)
     assert (found["status"], found["rows"]) == ("warning", expected)
-    assert checks.duplicates(study, table)["status"] == "note"
+    assert checks.duplicates(study, table, none_extra)["status"] == "note"
+    assert (
+        checks.duplicates(study, table.take(slice(500, None)), np.arange(ROWS) >= 500)["test_share"]
+        == 0
+    )
 
 
 @pytest.mark.parametrize("targets", [1, 2])

@@ -108,6 +108,7 @@ def test_advice_shows_todays_value_and_cures_what_it_names(tmp_path):
     report, _ = reported(tmp_path, contest, penalty=[1e-5], metric="logloss")
     step = report["next_steps"][0]
     assert "penalty is 1e-05 today" in step["text"]
+    assert "--penalty" not in step["command"]
     run(step["command"])
     after = json.loads(Path("out/try-penalty/report.json").read_bytes())
     assert after["cv_score"] < report["cv_score"] / 2

@@ -24,7 +24,7 @@ def names(found):
 @pytest.mark.parametrize("features", ["plain", "rich"])
 def test_weights_recover_the_true_effect(features):
     study = study_for("logistic", features=features)
-    found = drivers.by_weights(study, fitted(study)[0])
+    found = drivers.by_weights(study, fitted(study)[0], {})
     assert names(found)[:2] == ["kind", "size"]
     top = found["levels"][0]
     assert (top["name"], top["towards"]) == ("kind = 2", "1")
@@ -37,7 +37,7 @@ def test_an_effect_on_an_amount_is_in_its_own_units():
     y = 5000 - 400 * (kind == 2) + 50 * rng.normal(size=1000)
     table = table_of({"noise": rng.normal(size=1000)}, {"kind": kind})
     study = study_of(table, y, "rmse", model=("linear",), folds=2)
-    top = drivers.by_weights(study, fitted(study)[0])["levels"][0]
+    top = drivers.by_weights(study, fitted(study)[0], {})["levels"][0]
     assert (top["name"], top["towards"]) == ("kind = 2", "lower y")
     assert top["effect"] == pytest.approx(300, rel=0.05)
 
@@ -51,7 +51,7 @@ def test_shifting_the_weights_of_all_levels_changes_nothing():
     shifted = replace(
         model, members=[replace(member, scorer=replace(member.scorer, weights=weights))]
     )
-    before, after = (drivers.by_weights(study, one) for one in (model, shifted))
+    before, after = (drivers.by_weights(study, one, {}) for one in (model, shifted))
     for part in ("columns", "levels"):
         assert after[part] == [pytest.approx(one) for one in before[part]]
 

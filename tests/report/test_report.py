@@ -186,9 +186,12 @@ def test_a_search_of_many_models_keeps_the_page_short(tmp_path):
 def test_dates_read_as_dates(tmp_path):
     days = np.random.default_rng(0).integers(1000, size=400)
     when = pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")
-    report, _ = reported(tmp_path, pd.DataFrame({"when": when, "y": days > 500}))
+    report, _ = reported(
+        tmp_path, pd.DataFrame({"when": when, "y": (days > 500) | (when.day_of_week > 4)})
+    )
     names = [level["name"] for level in report["drivers"][0]["levels"]]
     assert any(re.search(r"after 2022-\d\d-\d\d$", name) for name in names)
+    assert any(name.endswith(("Friday", "Saturday")) for name in names)
     assert not any(re.search(r"1[89]\d\d\d", name) for name in names)
 
 

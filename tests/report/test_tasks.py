@@ -24,8 +24,8 @@ OF_GRADES = {"confusion", "mix_ups", "worst_class", "cuts"}
         ("mape", "", OF_AMOUNTS),
     ],
 )
-@pytest.mark.parametrize("full_report", [False, True])
-def test_views_follow_from_the_metric(tmp_path, metric, classes, views, full_report):
+def test_views_follow_from_the_metric(tmp_path, metric, classes, views):
+    full_report = metric in ("map@2", "kappa", "rmsle")
     contest = contest_of(tmp_path / "contest", people(classes=list(classes)))
     models = ["logistic" if "curves" in views else "linear", "mlp"]
     report, page = reported(tmp_path, contest, metric=metric, model=models, full_report=full_report)

@@ -43,6 +43,12 @@ def test_a_line_through_a_curve_underfits_and_rich_features_do_not():
     assert judged(linear_study(3000, 2, curve)) == ("neither", None)
 
 
+def test_a_forest_is_not_blamed_for_remembering_its_rows():
+    study = linear_study(300, 4, lambda X: 2 * X[0], folds=2)
+    study = replace(study, settings=replace(study.settings, model=("forest",)))
+    assert judged(study) == ("neither", None)
+
+
 def test_too_strong_a_path_underfits():
     study = linear_study(1000, 2, lambda X: 3 * X[0], features="plain", penalty=(10, 0.5))
     assert judged(study) == ("underfitting", "relax")

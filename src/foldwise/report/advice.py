@@ -10,7 +10,7 @@ from foldwise.report.commands import Commands
 from foldwise.report.run import FinishedRun
 from foldwise.training.catalogue import MODELS
 from foldwise.training.crossval import Validated
-from foldwise.training.line_up import QUICK
+from foldwise.training.line_up import QUICK, SHORTHANDS
 from foldwise.training.portfolio import PORTFOLIO
 
 # More time is worth asking for only in steps of at least this factor.
@@ -89,7 +89,13 @@ def _retune(run: FinishedRun, model: Validated, verdict: Verdict) -> Iterator[St
         return
     if value != f"{today:g}":
         text = f"{model.name} is {verdict.name}. Its {setting} is {today:.3g} today; {change}."
-        yield Step(setting, text, {"set": settings.set | {f"{model.name}.{setting}": value}})
+        overruled = {
+            option: ()
+            for option, (name, models) in SHORTHANDS.items()
+            if name == setting and model.name in models
+        }
+        assigned = settings.set | {f"{model.name}.{setting}": value}
+        yield Step(setting, text, overruled | {"set": assigned})
 
 
 def _widen(run: FinishedRun, verdict: Verdict) -> Iterator[Step]:
@@ -117,7 +123,7 @@ def _search(run: FinishedRun) -> Iterator[Step]:
         yield Step("trials", text, {"trials": _MORE_TIME * settings.trials})
         return
     spent = max(time.monotonic() - run.started, settings.budget or 0)
-    text = f"Search other settings and seeds, and blend them. This run had {spent:.1f} seconds."
+    text = f"Search other settings and seeds, and blend them. This run took {spent:.1f} seconds."
     yield Step("budget", text, {"budget": _more_seconds(spent), "trials": None})
 
 

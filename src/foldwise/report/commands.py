@@ -10,11 +10,10 @@ from typing import Any
 
 from foldwise.contest.config import resolve_settings
 from foldwise.errors import InputError
-from foldwise.options import CONTEST_SETTINGS, Settings
+from foldwise.options import BLEND_SETTINGS, Settings
 from foldwise.report.run import FinishedRun
 from foldwise.training.line_up import line_up
 
-BLEND_SETTINGS = (*CONTEST_SETTINGS, "seed", "jobs", "note")
 _IN_MEMORY = "DataFrame"
 
 

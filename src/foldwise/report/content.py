@@ -99,7 +99,7 @@ def _checks(run: FinishedRun, strengths: pd.Series, commands: Commands) -> dict[
         if check["status"] == "warning":
             check["command"] = advice.without_columns(run, check["columns"], commands)
     return blaming_columns | {
-        "duplicates": checks.duplicates(study, contest.test),
+        "duplicates": checks.duplicates(study, contest.test, contest.is_extra),
         "unseen_levels": checks.unseen_levels(contest.schema, contest.test),
     }
 

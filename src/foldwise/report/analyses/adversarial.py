@@ -50,7 +50,7 @@ def train_against_test(
     )
     if low <= 0.5 or auc < _SLIGHT_AUC or models[0].members[0].scorer is None:
         return check("ok", f"{text} They look alike.", auc=auc, interval=[low, high], columns=[])
-    columns = by_weights(sorting, models[0])["columns"]
+    columns = by_weights(sorting, models[0], {})["columns"]
     names = [one["name"] for one in columns[:5] if one["share"] >= columns[0]["share"] / 2]
     status, finding = (
         "note",

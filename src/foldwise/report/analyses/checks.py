@@ -84,10 +84,10 @@ def giveaway(study: Study, strengths: pd.Series) -> Check:
     )
 
 
-def duplicates(study: Study, test: Table | None) -> Check:
+def duplicates(study: Study, test: Table | None, is_extra: np.ndarray) -> Check:
     """Copies flatter a score only if the test rows have fewer of them than the folds do."""
     keys = _row_keys(study.table)
-    distinct, kind = np.unique(keys, return_inverse=True)
+    kind = pd.factorize(keys)[0]
     copied = np.concatenate(
         [
             np.isin(kind[split.validation], kind[split.training], kind="table")
@@ -96,10 +96,8 @@ def duplicates(study: Study, test: Table | None) -> Check:
         ]
     )
     test_share = None
-    if test is not None:
-        test_keys = np.sort(_row_keys(test))
-        nearest = distinct.take(np.searchsorted(distinct, test_keys), mode="clip")
-        test_share = np.mean(nearest == test_keys)
+    if test is not None:  # extra rows may be the test rows themselves, with pseudo-labels
+        test_share = pd.Index(_row_keys(test)).isin(keys[~is_extra]).mean()
     figures = {"rows": copied.sum(), "share": copied.mean(), "test_share": test_share}
     if not copied.any():
         return check("ok", "No scored row has a copy among its fold's training rows.", **figures)

@@ -1,6 +1,7 @@
 """What a model's predictions rest on, by the table's own columns and levels."""
 
-from collections.abc import Collection
+import calendar
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -28,6 +29,12 @@ _RANGES = 4
 _MIN_LEVEL_ROWS = 5
 _SHUFFLED_COLUMNS = 100
 
+_CALENDAR: dict[str, Callable[[int], str]] = {
+    "time": lambda days: str(np.datetime64(days, "D")),
+    "weekday": calendar.day_name.__getitem__,
+    "month": calendar.month_name.__getitem__,
+}
+
 
 class Side(NamedTuple):
     """What the score's `output` favours when it moves in the direction of `sign`."""
@@ -47,7 +54,8 @@ def describe_drivers(run: FinishedRun, promise: pd.Series) -> list[dict[str, Any
         if method == "weights":
             transform = model.members[0].transform
             schema = run.contest.schema if transform is None else transform.schema
-            result = by_weights(study, model, set(filter(schema.is_time, schema.derivations)))
+            steps = {name: made.step for name, made in schema.derivations.items()}
+            result = by_weights(study, model, steps)
         elif method == "gains":
             result = by_gains(study, model)
         elif method == "permutation" and study.settings.full_report:
@@ -67,12 +75,12 @@ def method_for(model: Validated) -> str | None:
     return "gains" if hasattr(scorer, "gains") else "permutation"  # naming Ensemble loads numba
 
 
-def by_weights(study: Study, model: Validated, dates: Collection[str] = ()) -> dict[str, Any]:
+def by_weights(study: Study, model: Validated, steps: Mapping[str, str]) -> dict[str, Any]:
     """A column's share is the spread, over rows, of what it adds to the score.
 
     A single weight says little: adding one amount to the weights of all a column's levels, or of
     all classes, changes no prediction. So every effect is measured from the mean.
-    `dates` names the columns whose ranges are dates.
+    `steps` says how each column was derived from the file's.
     """
     member, seed = model.members[0], study.settings.seed
     assert isinstance(member.scorer, LinearScorer) and member.inputs is not None
@@ -100,7 +108,7 @@ def by_weights(study: Study, model: Validated, dates: Collection[str] = ()) -> d
     for name in (column["name"] for column in columns):
         if cells := _cells(table, name):
             added = added_by(int(np.argmax(names == name)))
-            effects = _effects(table, cells, added - added.mean(axis=0), sides, name in dates)
+            effects = _effects(table, cells, added - added.mean(axis=0), sides, steps.get(name, ""))
             levels += _weightiest(effects, _LEVELS_A_COLUMN)
     levels = sorted(_weightiest(levels, _SHOWN_LEVELS), key=lambda level: -level["effect"])
     return {"columns": columns, "levels": levels}
@@ -204,7 +212,7 @@ def _sides(task: Task, fitted: np.ndarray) -> list[Side]:
 
 
 def _effects(
-    table: Table, cells: Cells, added: np.ndarray, sides: list[Side], are_dates: bool
+    table: Table, cells: Cells, added: np.ndarray, sides: list[Side], step: str
 ) -> list[dict[str, Any]]:
     """For each cell, the side that it favours most, and by how much above the column's mean."""
     cell, effects = cells.apply(table), []
@@ -212,12 +220,9 @@ def _effects(
     for index in np.flatnonzero(np.bincount(cell) >= _MIN_LEVEL_ROWS).tolist():
         effect = added[cell == index].mean(axis=0)[outputs] * signs
         side = sides[effect.argmax()]
-        is_period = are_dates and len(cells.marks) and index <= len(cells.marks)
         effects.append(
             {
-                "name": _period(table, cells, index)
-                if is_period
-                else cells.name(table.columns, index),
+                "name": _cell_name(table, cells, index, step),
                 "towards": side.name,
                 "downwards": side.sign < 0,
                 "effect": effect.max(),
@@ -227,8 +232,11 @@ def _effects(
     return effects
 
 
-def _period(table: Table, cells: Cells, index: int) -> str:
-    days = np.floor(cells.marks).astype("datetime64[D]")
-    after = [f"after {days[index - 1]}"] if index else []
-    until = [f"up to {days[index]}"] if index < len(days) else []
+def _cell_name(table: Table, cells: Cells, index: int, step: str) -> str:
+    """`step` made the column. Ranges of a date's parts are spelt as a calendar spells them."""
+    if not (cells.is_number and step in _CALENDAR and len(cells.marks) >= max(index, 1)):
+        return cells.name(table.columns, index)
+    marks = [_CALENDAR[step](int(mark // 1)) for mark in cells.marks]
+    after = [f"after {marks[index - 1]}"] if index else []
+    until = [f"up to {marks[index]}"] if index < len(marks) else []
     return f"{cells.source(table.columns)} {', '.join(after + until)}"

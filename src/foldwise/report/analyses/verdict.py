@@ -49,15 +49,21 @@ class Judge:
             advice = "Make sure that no column gives the target away."
             return Verdict("neither", "It is almost never wrong on new rows.", advice)
         is_wide = gap > _WIDE_GAP * validation and gap > _LOST_SHARE * learned
-        if gap > _SLIGHT_LOSS and (is_wide or gap > learned / 2):
+        memorises = model.recipe.kind.memorises
+        if not memorises and gap > _SLIGHT_LOSS and (is_wide or gap > learned / 2):
             return _overfitting(model)
         if validation > (1 - _NOTHING) * self.blind_loss:
             advice = "Check the target, and add columns that say more about it."
             return Verdict("underfitting", "It has found next to nothing to learn from.", advice)
+        if memorises:
+            finding = "It is built to remember its training rows, so that gap says little."
+            return Verdict("neither", finding, _NEW_COLUMNS)
         if gap < _NARROW_GAP * validation and (found := self._underfitting(model)):
             return found
         return Verdict(
-            "neither", "That gap is small, and nothing shows it to be too simple.", _NEW_COLUMNS
+            "neither",
+            "That gap is no concern, and nothing shows it to be too simple.",
+            _NEW_COLUMNS,
         )
 
     def describe(self, model: Validated, curve: dict[str, Any] | None) -> dict[str, Any]:
