@@ -1,32 +1,55 @@
-"""The settings that a run gives the trees and the forest. Reading them does not load numba."""
+"""The settings that a run gives the trees and the forest. Reading them does not load numba.
+
+They were chosen by cross-validation on public tables of 700 to 90,000 rows, with 1 to 100 outputs.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from foldwise.models.losses import Absolute, Loss
+from foldwise.models.losses import Absolute, Loss, Softmax
+
+# From here on, a fit is cheapened so that its time grows no faster than its rows.
+_LARGE = 50_000
+# Below this, deep leaves hold a few rows each, and mostly fit noise.
+_SMALL = 3000
+# Beyond this, a round's time goes on the probabilities more than on the tree.
+_MANY_OUTPUTS = 8
+# Beyond this, a round's time goes on reading histograms, so they get fewer bins.
+_WIDE = 200
 
 
 def suited_settings(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, Any]:
-    """Small data gets several boosters, to steady the stopping round. Large data gets longer steps
-    and smaller samples, so that the time grows no faster than the rows.
-    """
-    many, wide, growth = outputs > 8, columns > 200, max(rows / 50_000, 1)
-    single, work = outputs == 1, rows * max(outputs, 2) * max(columns / 30, 1)
-    bags = int(np.clip(30_000 / work, 2 if work < 200_000 and not single else 1, 5))
+    """For Boosting."""
+    many, growth = outputs > _MANY_OUTPUTS, max(rows / _LARGE, 1)
+    two_classes = outputs == 1 and not loss.fits_amounts
+    # Small data gets several boosters, to steady the stopping round.
+    work = rows * max(outputs, 2) * max(columns / 30, 1)
+    bags = int(np.clip(30_000 / work, 2 if work < 200_000 and not two_classes else 1, 5))
+    # The absolute loss's Hessian is an upper bound, which makes its steps about 3 times too short.
+    rate = min((0.1 if many else 0.05) * growth**0.3, 0.2) * (
+        3 if isinstance(loss, Absolute) else 1
+    )
     return {
         "bags": bags,
         "parts": 5 if bags > 2 else 10,
-        "learning_rate": min(
-            (0.15 if isinstance(loss, Absolute) else 0.1 if many else 0.05) * growth**0.3, 0.2
-        ),
-        "rounds": int(np.clip(240_000_000 // rows, 300, 3000)),
-        "row_share": (0.5 if single or many else 0.8) / growth**0.2,
-        "column_share": min(3 / columns**0.5, 0.45 if single else 0.33),
-        "max_bins": 32 if wide else 64 if many else 256,
-        "l2": 10.0 if single else 5.0,
+        "learning_rate": rate,
+        # A limit on the time of a fit that never stops improving.
+        "rounds": int(np.clip(240_000_000 // (rows * max(outputs / 10, 1)), 300, 3000)),
+        "depth": 4 if rows < _SMALL else 6 if two_classes or rows / outputs < 1000 else 7,
+        "row_share": (0.5 if two_classes or many or rows < _SMALL else 0.8) / growth**0.2,
+        "column_share": min((4.5 if many else 3) / columns**0.5, 0.45),
+        "max_bins": 32 if columns > _WIDE else 64 if many else 256,
+        # The more classes, the smaller each one's Hessian.
+        "l2": 10.0 if outputs == 1 else min(5.0, 30 / outputs),
     }
 
 
 def suited_forest_settings(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, Any]:
-    return {"min_split": max(5 if loss.fits_amounts else 2, rows // 5000)}
+    """For Forest. Its time and size stay bounded, as large data gets fewer and coarser trees."""
+    bag = min(0.8 * rows, 4 * _LARGE)
+    return {
+        "trees": int(np.clip(50_000_000 / (bag * (columns + 10)), 60, 300)),
+        "row_share": bag / rows,
+        "min_split": max(3 if isinstance(loss, Softmax) else 5, int(bag / 8000)),
+    }

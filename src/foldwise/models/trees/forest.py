@@ -5,7 +5,7 @@ A random forest (Breiman 2001) gives each feature that a node tries its best cut
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -15,17 +15,15 @@ from foldwise.dealing import Deck
 from foldwise.models.estimators import Classifier, Regressor
 from foldwise.models.losses import LOSSES, Loss, Softmax
 from foldwise.models.model import Fit, Model, Rows, require
-from foldwise.models.thinning import thinned
 from foldwise.models.trees.binning import MAX_BINS, Binning
 from foldwise.models.trees.deep_trees import Examples, Limits, Luck, grow_deep_tree
 from foldwise.models.trees.ensemble import Ensemble
 from foldwise.models.trees.ranges import require_count, require_share
-from foldwise.models.trees.tree import Leaves, Questions, Tree, add_leaves, find_leaves, masks_of
-from foldwise.models.trees.votes import Votes
+from foldwise.models.trees.tree import Leaves, Questions, Tree, masks_of
+from foldwise.models.trees.votes import OutOfBag, Votes
 
 _PERIODS = 10  # long enough that few out-of-bag rows have a neighbour in time in the bag
 _PRIOR_ROWS = 10.0  # draws a rare level's mean towards that of all rows
-_CALIBRATION_CELLS = 500_000  # rows times outputs: plenty for a few parameters
 
 
 @dataclass(eq=False, kw_only=True)
@@ -59,39 +57,26 @@ class Forest(Model):
         if rows.weight is not None:
             rows = rows.take(np.flatnonzero(rows.weight))
         rng = np.random.default_rng(self.seed)
-        weight = np.ones(len(rows), np.float32) if rows.weight is None else rows.weight
-        prior = np.average(rows.targets.astype(float), axis=0, weights=weight)
+        prior = rows.shares() @ rows.targets
         binning = Binning.fit(rows.X, self.categorical)
-        bins = binning.apply(rows.X)
-        ranking = _rank_bins(bins, binning.categorical, rows.targets - prior, weight)
-        examples = _examples(ranking[np.arange(len(ranking)), bins], rows.targets, weight, loss)
-        questions, by_label = (
-            _questions(ranking),
-            examples.label.argsort(kind="stable").astype(np.uint32),
-        )
+        rows = replace(rows, X=binning.apply(rows.X))
+        ranking = _rank_bins(rows, binning.categorical, prior)
+        examples, questions = _examples(rows, ranking, loss), _questions(ranking)
+        by_label = examples.label.argsort(kind="stable").astype(np.uint32)
 
         trees: list[Tree] = []
-        gains, unit = np.zeros(bins.shape[1]), _units(rows.deck, rng)
-        out_of_bag_sums = np.zeros((len(prior), len(rows)), np.float32)
-        out_of_bag_trees = np.zeros(len(rows), np.float32)
+        gains, unit = np.zeros(len(ranking)), _units(rows.deck, rng)
+        out_of_bag = OutOfBag(rows)
         while len(trees) < self.trees and not (trees and out_of_time()):
             checkpoint()
             in_bag = self._draw_bag(unit, rng)
-            trees.append(tree := self._grow(examples, by_label[in_bag[by_label]], gains, rng))
-            nodes = np.zeros(len(rows), np.uint32)
-            nodes[~in_bag] = find_leaves(bins[~in_bag], questions, tree.branches, 0)
-            add_leaves(tree.leaves, nodes, out_of_bag_sums)
-            out_of_bag_trees += ~in_bag
+            trees.append(self._grow(examples, by_label[in_bag[by_label]], gains, rng))
+            out_of_bag.add(trees[-1], questions, in_bag)
 
-        ensemble = Ensemble.of(binning, np.zeros(len(prior)), trees, questions, gains)
-        name = next(name for name, one in LOSSES.items() if type(one) is type(loss))
-        votes = Votes(ensemble.averaged(len(trees)), name, prior, 0.01, 1.0, np.zeros(len(prior)))
-        judged = np.flatnonzero(out_of_bag_trees)
-        judged = judged[thinned(len(judged), _CALIBRATION_CELLS // len(prior) + 1)]
-        if len(judged):
-            means = (out_of_bag_sums[:, judged] / out_of_bag_trees[judged]).T
-            votes = votes.calibrated(means, rows.take(judged))
-        return Fit(votes)
+        ensemble = Ensemble.of(binning, np.zeros_like(prior), trees, questions, gains)
+        name = next(name for name, one in LOSSES.items() if isinstance(loss, type(one)))
+        votes = Votes(ensemble.averaged(len(trees)), name, prior, np.zeros_like(prior))
+        return Fit(out_of_bag.calibrate(votes))
 
     def _draw_bag(self, unit: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """A mask of the rows of `row_share` of the units."""
@@ -133,35 +118,34 @@ def _units(deck: Deck, rng: np.random.Generator) -> np.ndarray:
     return np.unique(together, return_inverse=True)[1]
 
 
-def _rank_bins(
-    bins: np.ndarray, categorical: np.ndarray, centred: np.ndarray, weight: np.ndarray
-) -> np.ndarray:
+def _rank_bins(rows: Rows, categorical: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """Each bin's rank, (features, MAX_BINS). A number's bins are in order, with missing lowest.
 
     Levels are ordered once, by their mean target along the direction in which they differ most,
     and then cut like numbers (Wright and König 2019).
     """
     ranking = np.tile(np.arange(MAX_BINS, dtype=np.uint8), (len(categorical), 1))
+    weight = rows.shares() * len(rows)
     for feature in np.flatnonzero(categorical):
-        level = bins[:, feature]
+        level = rows.X[:, feature]
         members = sparse.csc_array((weight, level, np.arange(len(level) + 1)))
         sizes = members.sum(axis=1)[:, None]
-        means = members @ centred / (sizes + _PRIOR_ROWS)
+        means = (members @ rows.targets - sizes * prior) / (sizes + _PRIOR_ROWS)
         direction = np.linalg.svd(means * np.sqrt(sizes), full_matrices=False).Vh[0]
         ranking[feature, : len(means)] = (means @ direction).argsort(kind="stable").argsort()
     return ranking
 
 
-def _examples(ranks: np.ndarray, targets: np.ndarray, weight: np.ndarray, loss: Loss) -> Examples:
-    label, amounts = np.zeros(len(targets)), targets
+def _examples(rows: Rows, ranking: np.ndarray, loss: Loss) -> Examples:
+    label, amounts = np.zeros(len(rows)), rows.targets
     if isinstance(loss, Softmax):
-        label, amounts = targets.argmax(axis=1), np.ones((len(targets), 1))
+        label, amounts = rows.targets.argmax(axis=1), np.ones((len(rows), 1))
     return Examples(
-        ranks=np.asfortranarray(ranks),
-        weight=weight.astype(np.float32),
+        ranks=np.asfortranarray(ranking[np.arange(len(ranking)), rows.X]),
+        weight=(rows.shares() * len(rows)).astype(np.float32),
         label=label.astype(np.uint32),
         amounts=np.ascontiguousarray(amounts, np.float32),
-        outputs=targets.shape[1],
+        outputs=rows.targets.shape[1],
     )
 
 

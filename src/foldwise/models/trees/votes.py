@@ -15,11 +15,15 @@ from foldwise.models.losses import LOSSES
 from foldwise.models.matrices import Matrix
 from foldwise.models.model import Rows
 from foldwise.models.solvers.lbfgs import minimise
+from foldwise.models.thinning import thinned
 from foldwise.models.trees.ensemble import Ensemble
+from foldwise.models.trees.tree import Questions, Tree, add_leaves, find_leaves
 
-_SMOOTHINGS = (0.3, 0.1, 0.03, 0.01, 0.003)
+# Tried in this order, until the loss rises.
+_SMOOTHINGS = (0.6, 0.3, 0.1, 0.03, 0.01, 0.003)
 # In rows' worth. They keep a perfect split from certainty, and a rare class from its few rows.
 _SLOPE_PENALTY, _SHIFT_PENALTY = 1.0, 10.0
+_MOST_SCORES = 500_000  # rows times outputs: plenty for these few parameters
 _TOLERANCE = 1e-6  # about what single precision can tell apart
 
 
@@ -30,9 +34,9 @@ class Votes:
     trees: Ensemble
     loss: str
     prior: np.ndarray
-    smoothing: float
-    slope: float
     intercept: np.ndarray
+    slope: float = 1.0
+    smoothing: float = 0.01  # until it is calibrated, enough to keep a share of 0 from certainty
 
     def __post_init__(self) -> None:
         shapes = {one.shape for one in (self.trees.base, self.prior, self.intercept)}
@@ -46,15 +50,19 @@ class Votes:
     def scores(self, X: Matrix) -> np.ndarray:
         return self._linked(self.trees.scores(X)) * self.slope + self.intercept
 
-    def calibrated(self, means: np.ndarray, rows: Rows) -> Self:
-        """Fitted to `rows`, whose `means` come from trees that did not train on them."""
+    def calibrated(self, means: np.ndarray, rows: Rows, voters: float) -> Self:
+        """Fitted to `rows`, whose `means` come from the trees that did not train on them. `voters`
+        is the share of the trees that these are.
+        """
         best, least = self, np.inf
         for smoothing in (0.0,) if LOSSES[self.loss].fits_amounts else _SMOOTHINGS:
             trial, value = replace(best, smoothing=smoothing)._rescaled(means, rows)
             if value > least:
                 break
             best, least = trial, value
-        return best
+        # Smoothing is like more trees that vote for the prior. Among all, they count for less.
+        imagined = voters * best.smoothing / (1 - best.smoothing)
+        return replace(best, smoothing=imagined / (1 + imagined))
 
     def _linked(self, means: np.ndarray) -> np.ndarray:
         return LOSSES[self.loss].link(means + self.smoothing * (self.prior - means))
@@ -81,3 +89,29 @@ class Votes:
         return replace(self, slope=slope, intercept=centre * (1 - slope) + shift), objective(found)[
             0
         ]
+
+
+class OutOfBag:
+    """Each training row's votes from the trees that did not train on it. `rows.X` holds bins."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self.sums = np.zeros(rows.targets.T.shape, np.float32)
+        self.voters = np.zeros(len(rows))
+
+    def add(self, tree: Tree, questions: Questions, in_bag: np.ndarray) -> None:
+        if tree.branches.depth == 0:  # a lone leaf says nothing of any row
+            return
+        nodes = np.zeros(len(in_bag), np.uint32)  # rows in the bag stay at the root, which is empty
+        nodes[~in_bag] = find_leaves(self.rows.X[~in_bag], questions, tree.branches, 0)
+        add_leaves(tree.leaves, nodes, self.sums)
+        self.voters += ~in_bag
+
+    def calibrate(self, votes: Votes) -> Votes:
+        judged = np.flatnonzero(self.voters)
+        if not len(judged):
+            return votes
+        judged = judged[thinned(len(judged), _MOST_SCORES // len(self.sums) + 1)]
+        means = (self.sums[:, judged] / self.voters[judged]).T
+        share = float(self.voters[judged].mean()) / len(votes.trees.depths)
+        return votes.calibrated(means, self.rows.take(judged), share)
