@@ -45,6 +45,15 @@ def test_a_pandas_index_gives_the_ids(tmp_path, load, index, name):
         assert [one for ids, _ in chunks for one in ids] == list(map(str, index))
 
 
+def test_a_frames_numbers_may_be_of_any_type(load):
+    cells = [1, None, 3, 2]
+    kinds = ["Int64", "float16", "double[pyarrow]", "Sparse[float]", "category", object]
+    frame = TRAIN.assign(**{str(kind): pd.Series(cells).astype(kind) for kind in kinds})
+    for numbers in load(frame).train.numbers.T[1:]:
+        np.testing.assert_array_equal(numbers, [1, np.nan, 3, 2])
+    assert len(load(frame).train.columns.numbers) == 1 + len(kinds)
+
+
 def test_an_index_with_repeats_gives_no_ids(load):
     test = pd.DataFrame({"a": [1.0, 2.0, 3.0]}, [0, 1, 0])
     assert load(TRAIN, {"test": test}).test_ids.tolist() == ["0", "1", "2"]

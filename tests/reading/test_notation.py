@@ -78,11 +78,26 @@ def test_a_repeated_word_among_dates_is_their_blank(one_column):
         "%a, %d %b %Y %H:%M GMT",
         "%Y年%m月%d日",
         "%Y/%b/%d",
+        "%Y%m%d",
+        "%Y%m%dT%H%M%S",
+        "%a %b %d %H:%M:%S +0000 %Y",
+        "%b %d %Y at %H:%M EST",
     ],
 )
 def test_dates_of_many_forms(one_column, form):
     days = pd.to_datetime(["2020-01-01", "2021-11-23"]).strftime(form).str.upper()
     assert column(one_column(list(days)).train, "c: time") == [18262, 18954]
+
+
+def test_integers_are_dates_only_if_all_of_them_can_be(one_column):
+    assert column(one_column([20200101, 20211123]).train, "c: time") == [18262, 18954]
+    assert column(one_column([20200101, 20210231]).train, "c") == [20200101, 20210231]
+
+
+@pytest.mark.parametrize("form", ["{:,} km", "Rs. {:,}", "{} m²"])
+def test_a_number_with_a_unit_or_a_currency_is_a_number(one_column, form):
+    amounts = [5, 12500, 730, 1_000_000]
+    assert column(one_column(list(map(form.format, amounts))).train, "c: figure") == amounts
 
 
 def test_the_hour_is_as_written_and_the_time_is_universal(one_column):

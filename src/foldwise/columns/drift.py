@@ -8,7 +8,7 @@ from foldwise.columns.derivations import Blueprint
 from foldwise.columns.table import UNSEEN, Table
 from foldwise.reading.spelling import listed
 
-_MEASURED_STEPS = ("number", "amount", "days")  # dates are expected to move on
+_MEASURED_STEPS = ("number", "figure", "days")  # dates are expected to move on
 # For each fault: by what share of the rows it must exceed training's, its words, and the remedy.
 _FAULTS = {
     "far": (0.01, "lie far outside the training rows' range", "Check the units"),

@@ -10,7 +10,7 @@ from foldwise.columns.derivations import Derivation
 from foldwise.columns.levels import code_names, find_levels, look_up
 from foldwise.columns.words import has_word, word_steps
 from foldwise.reading.column import Column
-from foldwise.reading.dates import is_date
+from foldwise.reading.dates import is_date, to_times
 from foldwise.reading.notation import (
     Notation,
     date_notation,
@@ -18,7 +18,8 @@ from foldwise.reading.notation import (
     read_numbers,
     repeated_words,
 )
-from foldwise.reading.patterns import matches
+from foldwise.reading.numerals import decimal_mark, to_numbers
+from foldwise.reading.patterns import extract, matches
 from foldwise.reading.spelling import level_key
 
 _MANY_LEVELS = 100  # with fewer, a label is worth more whole than in parts
@@ -48,21 +49,22 @@ def features_of(column: Column, declared: str | None, day_first: bool | None) ->
         if has_numbers and not _words_among_numbers(column).any():
             return _category("code", code_names(column), column)
         return _category("text", column.values, column)
+    if declared is None and has_numbers and holds_dates(column):
+        return _varying(column, list(steps.DATE_STEPS), date_notation(column, day_first))
     if declared == "number" or not column.is_text or (has_numbers and _holds_numbers(column)):
         return _of_numbers(column, may_be_codes=declared is None)
-    if has_numbers and holds_dates(column):
-        return _varying(column, list(steps.DATE_STEPS), date_notation(column, day_first))
     whole = _category("text", column.values, column)
     if not whole:
         return []
-    if has_numbers and (step := _quantity_step(column)):
-        return whole + _varying(column, [step])
     size = len(whole[0].levels or [])
+    quantity = _quantity(column) if has_numbers else []
     if size <= _MANY_LEVELS and (size <= 20 or size <= len(column) / 2):
-        return whole
+        return whole + quantity
+    whole = whole if _repeats(column, column.values, whole[0]) else []
+    if quantity:
+        return whole + quantity
     parts = _varying(column, ["length", "words"]) + _text_parts(column, size)
-    is_repeated = _repeats(column, column.values, whole[0])
-    return (whole if is_repeated else []) + parts + _words(column, parts)
+    return whole + parts + _words(column, parts)
 
 
 def _has_digits(column: Column) -> bool:
@@ -151,20 +153,30 @@ def are_codes(numbers: np.ndarray) -> bool:
 
 
 def holds_dates(column: Column) -> bool:
-    if not column.is_text or not is_date(column.values[:100]).any():
+    if not column.is_text:
+        opening = read_numbers(column, _PLAIN)[:100].astype(float)
+        if not ((opening >= 19000101) & (opening <= 20991231)).any():
+            return False
+    if not (opening := is_date(column.values[:100])).any():
         return False
+    if column.values[opening.argmax()].removesuffix(".0").isdigit():  # 20200131, unless any is just a number
+        return bool((to_times(column.values, None, 0).local.notna() | column.blank).all())
     found = is_date(column.values)
     return column.share(found) >= _NEARLY_ALL or _has_words_for_blanks(column, found)
 
 
-def _quantity_step(column: Column) -> str | None:
-    starts_with_digit = np.array([value.lstrip("+-")[:1].isdigit() for value in column.values])
-    if len(column.values) < 4 or column.share(starts_with_digit) < _NEARLY_ALL:
-        return None
-    if column.share(matches(column.values, steps.QUANTITY)) < _NEARLY_ALL:
-        return None
-    units = set(steps.units(column.values)) - {""}
-    return "amount" if len(units) == 1 else "days" if units <= set(steps.DAYS_IN) else None
+def _quantity(column: Column) -> list[Feature]:
+    """The number in "2 weeks", "12,500 km" or "Rs. 300"."""
+    if len(column.values) < 4 or not matches(column.values[:100], steps.FIGURE).any():
+        return []
+    parts = extract(column.values, steps.FIGURE)
+    if column.share(~np.isnan(to_numbers(parts["amount"]))) < _NEARLY_ALL:
+        return []
+    units = set(steps.units(parts["unit"])) - {""}
+    if len(units) <= 1:
+        mark = column.decimal or decimal_mark(parts["amount"])
+        return _varying(column, ["figure"], Notation(decimal=mark))
+    return _varying(column, ["days"]) if units <= set(steps.DAYS_IN) else []
 
 
 def _repeats(column: Column, values: np.ndarray, category: Feature) -> bool:

@@ -17,6 +17,10 @@ from foldwise.reading.patterns import extract
 
 PUNCTUATION = r",/_|;:.\-"
 QUANTITY = r"^(?P<amount>[+-]?\d+(?:\.\d+)?) ?(?P<unit>\pL[\pL/]*)$"
+FIGURE = (
+    r"^(?i:(?:rs|usd|eur|gbp|inr|cny|chf|r\$|us\$)\.? ?)?"
+    r"(?P<amount>[+-]?\d+(?:[.,]\d+)*) ?(?P<unit>\pL[\pL/²³]*)?$"
+)
 DAYS_IN = {
     "second": 1 / 86400,
     "minute": 1 / 1440,
@@ -52,9 +56,9 @@ LETTERS_AND_DIGITS = {"letters": r"^(?P<piece>\pL+)", "digits": r"(?P<piece>\d+)
 _PATTERNS = PARTS | WORDS | LETTERS_AND_DIGITS
 
 
-def units(values: np.ndarray) -> list[str]:
-    """'2 Years' -> 'year'."""
-    return [re.sub(r"\Bs$", "", unit.lower()) for unit in extract(values, QUANTITY)["unit"]]
+def units(words: np.ndarray) -> list[str]:
+    """'Years' -> 'year'."""
+    return [re.sub(r"\Bs$", "", word.lower()) for word in words]
 
 
 def text_step(step: str, column: Column) -> np.ndarray:
@@ -80,10 +84,14 @@ def number_step(step: str, column: Column, notation: Notation) -> np.ndarray:
         return np.array([len(unicodedata.normalize("NFKD", value)) for value in values], float)
     if step == "words":
         return np.array([len(value.split()) for value in values], float)
+    if step == "figure":
+        return to_numbers(extract(values, FIGURE)["amount"], column.decimal or notation.decimal)
     if step == "amount":
         return to_numbers(extract(values, QUANTITY)["amount"])
     if step == "days":
-        days = np.array([DAYS_IN.get(unit, np.nan) for unit in units(values)])
+        days = np.array(
+            [DAYS_IN.get(unit, np.nan) for unit in units(extract(values, QUANTITY)["unit"])]
+        )
         return np.asarray(number_step("amount", column, notation) * days)
     numbers = to_numbers(text_step(step, column))
     return np.where(np.isinf(numbers), np.nan, numbers)

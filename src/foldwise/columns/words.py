@@ -43,7 +43,8 @@ def word_steps(column: Column) -> list[str]:
     runs = zip(cell[is_unspaced[word]], words[word[is_unspaced[word]]], strict=True)
     pieces = {(at, piece) for at, run in runs for piece in _characters_and_pairs(run)}
     cells.update(CONTAINS + piece for _, piece in pieces)
-    fewest = _FEWEST_CELLS if is_prose else max(_FEWEST_CELLS, size / 100)
+    # Short text is often names, of which the rarer ones are only noise.
+    fewest = _FEWEST_CELLS if is_prose else np.clip(0.03 * size, _FEWEST_CELLS, 30)
     useful = sorted((-count, step) for step, count in cells.items() if fewest <= count < 0.8 * size)
     return sorted(step for _, step in useful[: min(_MOST_WORDS, _MOST_CODES // len(column))])
 

@@ -68,10 +68,13 @@ def _files_near(folder: File) -> list[File]:
     """The folder's files, and those of a subfolder such as test/ that have a role left open."""
     items = items_in(folder)
     files = [item for item in items if item.is_file()]
-    filled = {None, "other", *map(_role, files)}
+    filled = {None, *map(_role, files)} - {"other"}
     subfolders = [item for item in items if item.is_dir() and item.name.lower() in _SUBFOLDERS]
-    below = [file for subfolder in subfolders for file in files_in(subfolder)]
-    return files + [file for file in below if _role(file) not in filled]
+    for subfolder in subfolders:
+        tables = list(filter(_is_table, files_in(subfolder)))
+        unwanted = filled | ({"other"} if len(tables) > 1 else set())  # such as a file for each row
+        files += [file for file in tables if _role(file) not in unwanted]
+    return files
 
 
 def find_files(

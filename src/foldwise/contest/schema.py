@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from foldwise.columns.derivations import Blueprint, Derivation
+from foldwise.columns.derivations import Blueprint
 from foldwise.columns.drift import Expected
-from foldwise.columns.table import Columns
-from foldwise.contest.joins import Join, Summary
+from foldwise.contest.joins import Join
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,3 @@ class Schema(Blueprint):
     @property
     def targets(self) -> list[int]:
         return [] if self.target is None else [self.target, *self.further_targets]
-
-
-SAVED_TYPES = (Schema, Derivation, Columns, Expected, Join, Summary)

@@ -19,7 +19,7 @@ from foldwise.errors import InputError
 from foldwise.options import Settings
 from foldwise.reading.column import Column
 from foldwise.reading.sheet import Sheet, stacked_matrices
-from foldwise.reading.spelling import listed
+from foldwise.reading.spelling import listed, text_key
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,9 @@ def infer_schema(
     twin = None
     with suppress(InputError):  # it only lends names and kinds, so its faults stop nothing
         twin = None if files.twin is None else open_source(files.twin, "training", settings)
+    targets = set(map(text_key, roles.target.names))  # which may be in the labels file
+    categorical = tuple(name for name in settings.categorical if text_key(name) not in targets)
+    settings = replace(settings, categorical=categorical)
     declared = declared_kinds({at: train.columns[at] for at in places}, file, twin, settings)
     summaries = enumerate((one for join in schema.joins for one in join.summaries), len(file.names))
     kinds = {

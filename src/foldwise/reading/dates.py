@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from foldwise.reading.patterns import extract, matches
+from foldwise.reading.patterns import extract, matches, replaced
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+"
@@ -24,16 +24,23 @@ _DAY = "|".join(
         rf"{_NTH}[-/.\s]*{_MONTH}[-/.,\s]*{_YEAR}",
         rf"{_MONTH}[-.\s]+{_NTH}[-,\s]+{_YEAR}",
         rf"\d{{4}}[-/\s]{_MONTH}[-/\s]\d\d?",
-        rf"(?:19|20)\d\d-(?:0[1-9]|1[0-2])|{_MONTH}[-\s]\d{{4}}",
+        rf"(?:19|20)\d\d-(?:0[1-9]|1[0-2])|(?:{_MONTH}[-\s]|0[1-9]/|1[0-2]/)\d{{4}}",
     ]
 )
 _CLOCK = r"(?:[01]?\d|2[0-3]):[0-5]\d(?::\d\d(?:\.\d+)?)?(?:\s*[ap]m)?"
-_ZONE = r"z|utc|gmt|[+-]\d\d(?::?\d\d)?"
+_ZONE = r"z|utc|[a-z]{2,3}t|[+-]\d\d(?::?\d\d)?"
 _DATE = (
-    rf"(?i)^(?:(?:{_WEEKDAY})?(?P<day>{_DAY})(?:t|:|,?\s+|$))?"
+    rf"(?i)^(?:(?:{_WEEKDAY})?(?P<day>{_DAY})(?:[t:_]|,?\s+(?:at\s+)?|$))?"
     rf"(?:(?P<clock>{_CLOCK})\s*(?P<zone>{_ZONE})?)?$"
 )
-_DAY_FORMS = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%Y %m", "%b %Y"]
+_COMPACT_DAY = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
+# Forms that are first rewritten: 20200131, 20200131T173000 and Fri Jan 31 17:30:00 +0000 2020.
+_REWRITTEN = {
+    rf"{_COMPACT_DAY}(?:\.0)?$": r"\1-\2-\3",
+    rf"{_COMPACT_DAY}T(\d\d)(\d\d)(\d\d)": r"\1-\2-\3T\4:\5:\6",
+    r"^[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) (\d\d:.*) (\d{4})$": r"\2 \1 \4 \3",
+}
+_DAY_FORMS = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%Y %m", "%b %Y", "%m %Y"]
 _CLOCK_FORMS = ["%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p", "%I:%M:%S.%f%p"]
 _NO_DAY = np.datetime64("1900-01-01", "us")  # where pandas puts a clock that has no date
 POSIX_FIRST_YEAR = 1969
@@ -49,7 +56,14 @@ class Times:
 
 def is_date(values: np.ndarray) -> np.ndarray:
     found = matches(values, r"\d\D+\d|\d{4}")  # far quicker to compile, and rules most text out
-    return matches(values, _DATE) & found if found.any() else found
+    return matches(_rewritten(values), _DATE) & found if found.any() else found
+
+
+def _rewritten(values: np.ndarray) -> np.ndarray:
+    for pattern, replacement in _REWRITTEN.items():
+        if matches(values, pattern).any():
+            values = replaced(values, pattern, replacement)
+    return values
 
 
 def shows_day_first(values: np.ndarray) -> bool | None:
@@ -68,7 +82,7 @@ def first_year(values: np.ndarray) -> int:
 
     Two-digit years are cut at their widest gap, so that 67 and 70 stay three years apart.
     """
-    days = [_words(day) for day in pd.unique(extract(values, _DATE)["day"]) if day]
+    days = [_words(day) for day in pd.unique(extract(_rewritten(values), _DATE)["day"]) if day]
     full = [int(word) for words in days for word in words if len(word) == 4]
     short = sorted({int(words[-1]) for words in days if _has_short_year(words)})
     if full:
@@ -83,7 +97,7 @@ def first_year(values: np.ndarray) -> int:
 
 def to_times(values: np.ndarray, day_first: bool | None, start: int) -> Times:
     """NaT for what is not a date. Two-digit years fall in the hundred years from `start`."""
-    parts = extract(values, _DATE)
+    parts = extract(_rewritten(values), _DATE)
     order = [] if day_first is None else ["%d %m %Y" if day_first else "%m %d %Y"]
     days = _parsed(parts["day"], partial(_tidy_day, start=start), order + _DAY_FORMS)
     clocks = _parsed(parts["clock"], lambda clock: "".join(clock.split()), _CLOCK_FORMS)
@@ -121,7 +135,7 @@ def _tidy_day(day: str, start: int) -> str:
 
 
 def _offset_minutes(zone: str) -> int:
-    if not zone.startswith(("+", "-")):
+    if not zone.startswith(("+", "-")):  # names such as CST mean different zones
         return 0
     minutes = 60 * int(zone[1:3]) + int(zone[3:].lstrip(":") or 0)
     return -minutes if zone[0] == "-" else minutes
