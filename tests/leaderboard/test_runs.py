@@ -25,7 +25,17 @@ def test_a_record_of_format_1_is_listed(out):
     row = call("runs", out).stdout.splitlines()[1].split()
     assert row[1:8] == ["*", "finished", "toy", "logistic", "accuracy", "0.87500", "0.81234"]
     assert row[-2:] == ["folds=3", "model=logistic"]
-    assert json.loads(call("runs", out, "--json").stdout)[0]["scores"] == {"logistic": 0.875}
+
+
+def test_a_record_of_format_1_opens_whole(out):
+    (path,) = out.glob("runs/*/run.json")
+    (shown,) = json.loads(call("runs", out, "--json").stdout)
+    assert shown | {"format": 1} == json.loads(path.read_text())
+
+
+def test_an_upload_in_a_record_of_format_1_is_not_sent_again(out, monkeypatch):
+    monkeypatch.delattr("foldwise.leaderboard.upload.Kaggle")  # nothing can be sent
+    assert "already sent" in call("upload", out, "--competition", "toy").stderr
 
 
 def test_a_record_of_format_1_still_checks_an_entry(out, monkeypatch):

@@ -24,7 +24,7 @@ from foldwise.reading.spelling import listed
 from foldwise.tasks.metrics import Wants, find_metric
 from foldwise.tasks.own_metric import resolve_metric, stated_wants
 
-_BY_ORDER = "{} has no ids, so its rows get those that `submit` gives a test file, from {!r}."
+_BY_ORDER = "{} has no ids, so its rows take those of an entry, in order from {!r}."
 
 
 class _Truth(NamedTuple):
@@ -66,21 +66,20 @@ class Solution:
         names = ["class"] if file.is_one_hot else file.header[1:]
         self.metric.task(names, truth.classes, self.y[np.concatenate(self.parts)])
         self._require_both_classes(file.name)
-        shapes = [self._own_shape(file, truth), contest and self._contest_shape(contest, truth)]
-        if contest and shapes[1] and file.ids is None:
-            shapes.reverse()  # a bare file of labels has no header of its own to insist on
-        self._rules = [Rules(shape, ids, self.metric) for shape in shapes if shape]
+        shapes = [self._own_shape(file, truth)]
+        if contest and (theirs := self._contest_shape(contest, truth)) and theirs not in shapes:
+            shapes.append(theirs)
+        self._rules = [Rules(shape, ids, self.metric) for shape in shapes]
 
     def read(self, entry: Source, name: str, encoding: str) -> tuple[Verdict, np.ndarray | None]:
-        readings = []
+        """An invalid entry is told of the shape that it comes closer to."""
+        verdicts = []
         for rules in self._rules:
-            readings.append(rules.read(entry, name, encoding, lenient=True))
-            verdict, answers = readings[-1]
-            if answers is not None or rules.shape == self._rules[-1].shape:
-                break
-        if answers is not None:
-            return verdict, answers
-        return min(reversed(readings), key=lambda reading: len(reading[0].errors))
+            verdict, answers = rules.read(entry, name, encoding, lenient=True)
+            if answers is not None:
+                return verdict, answers
+            verdicts.append(verdict)
+        return min(reversed(verdicts), key=lambda verdict: len(verdict.errors)), None
 
     def weight_of(self, rows: np.ndarray) -> np.ndarray | None:
         return None if self._weight is None else self._weight[rows]
