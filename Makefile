@@ -7,6 +7,7 @@ PYTHON ?= python3
 
 VENV := .venv
 FOLDWISE := $(VENV)/bin/foldwise
+INSTALL := $(VENV)/bin/python -m pip install --quiet $(addprefix --constraint ,$(CONSTRAINTS)) --editable
 
 # Recipes read these from the environment, so the shell takes them as text, whatever they hold.
 override DATA := $(value DATA)
@@ -15,7 +16,7 @@ override COMPETITION := $(value COMPETITION)
 override MESSAGE := $(value MESSAGE)
 export DATA OUT COMPETITION MESSAGE
 
-.PHONY: submit report score data runs upload download test lint bench env help
+.PHONY: submit report score data runs upload download test test-floors lint bench env help
 .DEFAULT_GOAL := submit
 
 submit: env ## Cross-validate on DATA; write the entry and the report to OUT
@@ -42,6 +43,9 @@ download: $(VENV)/.with-kaggle ## Fetch a contest into data/: COMPETITION=slug
 test: $(VENV)/.with-test ## Run the tests
 	@$(VENV)/bin/python -m pytest -q $(ARGS)
 
+test-floors: ## Run the tests on the oldest libraries that pyproject.toml allows
+	@$(MAKE) --no-print-directory test VENV=.venv-floors CONSTRAINTS=.venv-floors/floors.txt
+
 lint: $(VENV)/.with-lint ## Run ruff on all code and mypy on the source
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
@@ -53,17 +57,18 @@ bench: $(VENV)/.with-bench ## Measure against the peers: ARGS="--help"
 env: $(VENV)/.installed $(VENV)/.kernels ## Set up .venv
 
 help: ## Show this list
-	@grep -E '^[a-z]+:.*##' Makefile | sed -E 's/:.*## /|/' | awk -F'|' '{printf "%-9s %s\n", $$1, $$2}'
+	@grep -E '^[a-z-]+:.*##' Makefile | sed -E 's/:.*## /|/' | awk -F'|' '{printf "%-12s %s\n", $$1, $$2}'
 
 $(VENV)/.installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("foldwise needs Python 3.11 or newer. Name one: make PYTHON=python3.11")'
 	@echo "Setting up $(VENV) ..." >&2
 	@$(PYTHON) -m venv $(VENV)
-	@$(VENV)/bin/python -m pip install --quiet --editable . >&2
+	@sed -nE 's/^    "([a-z0-9]+)>=([0-9.]+)",$$/\1==\2/p' pyproject.toml > $(VENV)/floors.txt
+	@$(INSTALL) . >&2
 	@touch $@
 
 $(VENV)/.with-%: $(VENV)/.installed | env
-	@$(VENV)/bin/python -m pip install --quiet --editable '.[$*]' >&2
+	@$(INSTALL) '.[$*]' >&2
 	@touch $@
 
 # Numba's cache notices a change in a kernel's own file, but not in the kernels that it calls.

@@ -56,4 +56,5 @@ def _cell(key, value):
     return "" if value is None else str(value)
 
 
-main()
+if __name__ == "__main__":  # Dask's workers import this file too
+    main()

@@ -33,6 +33,15 @@ def frame(name, seed=11):
     )
 
 
+def clusters(classes, rows=5000, seed=11):
+    """Each class is a Gaussian cloud in 20 numbers."""
+    rng = np.random.default_rng(seed)
+    label = rng.permutation(rows) % classes
+    X = rng.standard_normal((classes, 20))[label] + rng.standard_normal((rows, 20))
+    table = pd.DataFrame(X.round(3)).add_prefix("number_")
+    return table.assign(label=np.char.add("c", label.astype(str))).rename_axis("id").reset_index()
+
+
 def write(table, folder, test_rows):
     """A contest folder: `table` to train on, and its first rows again to predict."""
     folder.mkdir()

@@ -1,68 +1,58 @@
-"""Whole runs, as a user starts them: their time and memory as the input grows."""
+"""Whole runs, as a user starts them: their time and memory as the rows and the classes grow."""
 
 import json
-import sys
 
 import numpy as np
 import pandas as pd
 
 from . import generated
 from .contests import CENSUS
-from .timing import FOLDWISE, command
+from .timing import FOLDWISE, command, python_call
 
 
-def rows(scratch, folders):
+def rows(scratch, contests):
     out = scratch / "out"
 
-    def row(task, *words, repeats=1):
-        seconds, memory = command(*words, repeats=repeats)
+    def row(task, *words):
+        seconds, memory = command(*words)
         return {"task": task, "seconds": seconds, "peak MB": memory}
 
-    def submit(task, folder, *options, repeats=1):
-        return row(task, FOLDWISE, "submit", folder, "--out", out, *options, repeats=repeats)
+    def submit(task, folder, *options):
+        measured = row(task, FOLDWISE, "submit", folder, "--out", out, *options)
+        report = json.loads((out / "report.json").read_text())
+        size = round((out / "model.npz").stat().st_size / 1e6, 1)
+        return measured | {
+            "model MB": str(size),
+            "score": f"{report['metric']} {report['cv_score']:.4f}",
+        }
 
     def predict(task, test):
         return row(
             task, FOLDWISE, "predict", out / "model.npz", test, "--out", scratch / "again.csv"
         )
 
-    yield row("import pandas", sys.executable, "-c", "import pandas", repeats=9)
-    yield row("foldwise --help", FOLDWISE, "--help", repeats=9)
     tiny = generated.write(generated.frame("tiny"), scratch / "tiny", 400)
-    for folder in [tiny, *(one for one in folders if one.name == "titanic")]:
-        call = (
-            f"import foldwise; foldwise.submit({json.dumps(str(folder))}, {json.dumps(str(out))})"
-        )
-        yield submit(f"{folder.name}, command", folder, repeats=3)
-        yield row(
-            f"{folder.name}, make",
-            "make",
-            "submit",
-            "ARGS=",
-            f"DATA={folder}",
-            f"OUT={out}",
-            repeats=3,
-        )
-        yield row(f"{folder.name}, Python", sys.executable, "-c", call, repeats=3)
+    command("make", "submit", "ARGS=", f"DATA={tiny}", f"OUT={out}")  # may set up and compile
+    yield submit("900 rows, command", tiny)
+    yield row("900 rows, make", "make", "submit", "ARGS=", f"DATA={tiny}", f"OUT={out}")
+    yield row("900 rows, Python", *python_call("submit", tiny, out))
     yield submit("census", CENSUS)
     yield predict("census, predict", CENSUS / "test_no_label.csv.gz")
-    yield submit("census, --full-report", CENSUS, "--full-report")
 
     census = pd.read_csv(CENSUS / "train.csv.gz", dtype=str, keep_default_na=False)
-    tenfold = pd.concat([census] * 10).assign(id=np.arange(10 * len(census)))
-    folder = generated.write(tenfold, scratch / "tenfold", 276_220)
-    (folder / "contest.toml").write_bytes((CENSUS / "contest.toml").read_bytes())
-    yield submit("census ten times over", folder)
-    yield predict("census ten times over, predict", folder / "test.csv")
-    yield submit("census ten times over, --features plain", folder, "--features", "plain")
-
-    for name in ("wide", "many levels", "26 classes"):
-        yield submit(name, generated.write(generated.frame(name), scratch / name, 2000))
-    rng = np.random.default_rng(0)
-    codes = rng.permutation(1_200_000) % 1_000_000
-    number = rng.standard_normal(len(codes)).round(3)
-    label = (number + rng.logistic(size=len(codes)) > 0).astype(int)
-    table = pd.DataFrame(
-        {"visitor": np.char.add("v", codes.astype(str)), "x": number, "label": label}
+    by_age = census[[*census.columns.drop("age"), "age"]]
+    yield submit(
+        "census, age by RMSE", generated.write(by_age, scratch / "age", 27_622), "--metric=rmse"
     )
-    yield submit("a million levels", generated.write(table, scratch / "million", 2000))
+    for name, table, options in (("", census, []), (", age by RMSE", by_age, ["--metric=rmse"])):
+        tenfold = pd.concat([table] * 10).assign(id=np.arange(10 * len(table)))
+        folder = generated.write(tenfold, scratch / f"tenfold{name}", 276_220)
+        yield submit(f"census ten times over{name}", folder, *options)
+
+    many = generated.write(generated.frame("26 classes")[:14_000], scratch / "26", 2000)
+    yield submit("14,000 rows of 26 classes", many, "--metric=logloss")
+    for classes in (100, 1000):
+        folder = generated.write(generated.clusters(classes), scratch / str(classes), 2000)
+        yield submit(f"5,000 rows of {classes} classes", folder, "--metric=logloss")
+    if (contests / "leaf").is_dir():
+        yield submit("leaf, 990 rows of 99 classes", contests / "leaf")

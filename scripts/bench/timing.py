@@ -59,6 +59,12 @@ def command(*words, repeats=1, **environment):
     return min(seconds), round(max(peaks) / (2**20 if sys.platform == "darwin" else 2**10))
 
 
+def python_call(function, *paths, options=""):
+    """The words of a command that calls foldwise from Python."""
+    arguments = ", ".join(repr(str(path)) for path in paths)
+    return sys.executable, "-c", f"import foldwise; foldwise.{function}({arguments}{options})"
+
+
 def race(task, ours, peer, theirs, note=""):
     return {"task": task, "ours_seconds": ours, "peer": peer, "peer_seconds": theirs, "note": note}
 

@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -17,6 +17,12 @@ from foldwise.training.study import Study
 _FOR_CLASSES = ("logistic", "softmax")
 _FOR_AMOUNTS = ("squared", "absolute")
 _MANY_CLASSES, _THIN_CLASS_ROWS = 20, 100
+_SMALL_ROWS, _SMALL_TARGETS = 4000, 100_000
+_NARROW_COLUMNS = 1000
+
+
+Place = Literal["always", "probed", "asked"]
+"""A model is always fitted, or if a probe shows that it adds to the blend, or only if asked for."""
 
 
 def has_thin_classes(study: Study) -> bool:
@@ -28,6 +34,34 @@ def has_thin_classes(study: Study) -> bool:
 def suited_features(study: Study) -> str:
     """Thin classes cannot pay for ramps and crosses: each feature needs a weight for every class."""
     return "plain" if has_thin_classes(study) else study.settings.features
+
+
+def _always(study: Study) -> Place:
+    return "always"
+
+
+def _if_asked(study: Study) -> Place:
+    return "asked"
+
+
+def _unless_thin(study: Study) -> Place:
+    """Boosting pays for every class in every round, and thin classes give it little to split."""
+    return "probed" if has_thin_classes(study) else "always"
+
+
+def _if_small(study: Study) -> Place:
+    """On few rows a model costs little, and a probe could not be trusted."""
+    return (
+        "always"
+        if len(study.y) <= _SMALL_ROWS and study.targets.size <= _SMALL_TARGETS
+        else "probed"
+    )
+
+
+def _if_narrow(study: Study) -> Place:
+    """A covariance costs the cube of the columns, and seldom adds much to a blend."""
+    columns = study.table.numbers.shape[1] + sum(map(len, study.table.columns.levels))
+    return "always" if columns <= _NARROW_COLUMNS else "asked"
 
 
 def _as_declared(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, Any]:
@@ -44,14 +78,15 @@ class ModelKind:
     `refit` predicts the test rows by one model of all the rows. A model that stops early gains more
     from averaging the folds' models instead. One that `memorises` has almost no training loss.
 
-    `cost` says when a default run fits it: "core" always; "probed" if its first fold adds to the
-    blend; "asked" never. `advice` is a setting, and the factor by which it restrains overfitting.
+    `cost` gives its place in a default run. The `probe` settings make its probe quick. `advice` is a
+    setting, and the factor by which it restrains overfitting.
     """
 
     home: str
     features: feature_sets.FeatureSet
     advice: tuple[str, float]
-    cost: Literal["core", "probed", "asked"] = "core"
+    cost: Callable[[Study], Place] = _always
+    probe: dict[str, Any] = field(default_factory=dict)
     losses: tuple[str, ...] = tuple(LOSSES)
     suited: Callable[[int, int, int, Loss], dict[str, Any]] = _as_declared
     path: Callable[[int, str], Sequence[float]] | None = None
@@ -103,7 +138,12 @@ def _linear(losses: tuple[str, ...]) -> ModelKind:
 
 MODELS = {
     "trees": ModelKind(
-        "trees.boosting:Boosting", feature_sets.for_trees, ("depth", 0.67), suited=suited_settings
+        "trees.boosting:Boosting",
+        feature_sets.for_trees,
+        ("depth", 0.67),
+        _unless_thin,
+        probe={"rounds": 25, "learning_rate": 0.3, "bags": 1},
+        suited=suited_settings,
     ),
     "logistic": _linear(_FOR_CLASSES),
     "linear": _linear(_FOR_AMOUNTS),
@@ -112,7 +152,8 @@ MODELS = {
         "kernel_ridge:KernelMachine",
         feature_sets.for_distances,
         ("penalty", 10),
-        "probed",
+        _if_small,
+        probe={"most_rows": 5000, "cell_rows": 800, "tuning_rows": 800},
         suited=_cell_sizes,
         refit=True,
         memorises=True,
@@ -121,7 +162,8 @@ MODELS = {
         "trees.forest:Forest",
         feature_sets.for_trees,
         ("column_share", 0.5),
-        "probed",
+        _if_small,
+        probe={"trees": 12},
         suited=suited_forest_settings,
         refit=True,
         memorises=True,
@@ -130,8 +172,8 @@ MODELS = {
         "generative:Generative",
         feature_sets.for_covariance,
         ("shrinkage", 3),
-        "probed",
-        _FOR_CLASSES,
+        _if_narrow,
+        losses=_FOR_CLASSES,
         path=_shrinkages,
         refit=True,
     ),
@@ -139,8 +181,8 @@ MODELS = {
         "svm:SupportVectorMachine",
         feature_sets.main_effects,
         ("C", 0.1),
-        "asked",
-        _FOR_CLASSES,
+        _if_asked,
+        losses=_FOR_CLASSES,
         path=_costs,
         piloted=True,
         refit=True,

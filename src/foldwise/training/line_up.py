@@ -106,7 +106,7 @@ def _default_models(study: Study) -> list[str]:
     suitable = [name for name, kind in MODELS.items() if study.task.loss in kind.losses]
     if study.settings.features == "plain":  # the course's own models
         return [name for name in ("generative", "logistic", "linear") if name in suitable]
-    return [name for name in suitable if MODELS[name].cost != "asked"]
+    return [name for name in suitable if MODELS[name].cost(study) != "asked"]
 
 
 def _readers(option: str, recipes: list[Recipe], settings: Settings) -> list[str]:

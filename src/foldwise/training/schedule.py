@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,8 @@ from foldwise.training.recipe import Recipe
 
 Announce = Callable[[Validated], None]
 
-# Below this many values, a model costs less than a probe of so few rows could be trusted to save.
-_PROBED_ABOVE_CELLS = 300_000
-# The share of the blend's loss that a probed model must remove.
-_WORTHWHILE = 0.002
+# The share of the blend's loss that a probe must remove.
+_WORTHWHILE = 0.003
 
 
 def fit_line_up(
@@ -30,7 +29,7 @@ def fit_line_up(
     sure = [
         (recipe, trainer.start(recipe)) for recipe in recipes if not _is_probed(trainer, recipe)
     ]
-    probes = [(recipe, trainer.start(recipe, [0])) for recipe in probed]
+    probes = [(recipe, _start_probe(trainer, recipe)) for recipe in probed]
     models: list[Validated] = []
     refits = []
 
@@ -41,11 +40,10 @@ def fit_line_up(
 
     for recipe, handles in sure:
         finish(recipe, handles)
-    rest = range(1, len(trainer.study.splits))
     passed = [
-        (recipe, first + trainer.start(recipe, rest))
-        for recipe, first in probes
-        if _earns_its_time(trainer, first, models)
+        (recipe, trainer.start(recipe))
+        for recipe, probe in probes
+        if _earns_its_time(trainer, probe, models)
     ]
     for recipe, handles in passed:
         finish(recipe, handles)
@@ -67,14 +65,13 @@ def _in_turn(
         for recipe in recipes:
             if models and time.monotonic() > deadline:
                 break
-            first = trainer.start(recipe, [0], deadline)
-            if _is_probed(trainer, recipe) and not _earns_its_time(
-                trainer, first, models, deadline
-            ):
-                dropped.append(recipe.name)
-                continue
-            rest = trainer.start(recipe, range(1, len(trainer.study.splits)), deadline)
-            model = trainer.finish(recipe, first + rest, deadline if models else None)
+            if _is_probed(trainer, recipe):
+                probe = _start_probe(trainer, recipe)
+                if not _earns_its_time(trainer, probe, models, deadline):
+                    dropped.append(recipe.name)
+                    continue
+            handles = trainer.start(recipe, deadline=deadline)
+            model = trainer.finish(recipe, handles, deadline if models else None)
             models.append(
                 trainer.finish_refit(model, trainer.start_refit(model, deadline), deadline)
             )
@@ -83,28 +80,24 @@ def _in_turn(
 
 
 def _is_probed(trainer: Trainer, recipe: Recipe) -> bool:
-    study = trainer.study
-    cells = study.table.numbers.size + study.table.codes.size + study.targets.size
-    by_default = not study.settings.model and study.settings.features == "rich"
-    is_tuned_by_user = bool(recipe.settings) or (recipe.kind.path and not recipe.extends)
-    return (
-        recipe.kind.cost == "probed"
-        and by_default
-        and not is_tuned_by_user
-        and cells > _PROBED_ABOVE_CELLS
-    )
+    """A model that the user named or set up is always fitted."""
+    asked_for = trainer.study.settings.model or recipe.settings
+    return not asked_for and recipe.kind.cost(trainer.study) == "probed"
+
+
+def _start_probe(trainer: Trainer, recipe: Recipe) -> list[Any]:
+    return trainer.start(replace(recipe, settings=recipe.kind.probe), [0])
 
 
 def _earns_its_time(
-    trainer: Trainer, first: list[Any], models: list[Validated], deadline: float | None = None
+    trainer: Trainer, probe: list[Any], models: list[Validated], deadline: float | None = None
 ) -> bool:
-    """The probe: whether a model's first fold lowers the loss of the others' blend there."""
-    study, (trained,) = trainer.study, trainer.results(first, deadline)
+    """Whether a quick form of a model, on the first fold, lowers the loss of the blend there."""
+    study, (trained,) = trainer.study, trainer.results(probe, deadline)
     rows = study.splits[0].validation
     others = [model.oof[: len(rows)] for model in models]
-    own = min(trained.predictions, key=lambda predictions: study.mean_loss(rows, predictions))
 
     def loss_of(predictions: list[np.ndarray]) -> float:
         return study.mean_loss(rows, fit_blend(study, rows, predictions).combine(predictions))
 
-    return loss_of([*others, own]) < (1 - _WORTHWHILE) * loss_of(others)
+    return loss_of(others + trained.predictions) < (1 - _WORTHWHILE) * loss_of(others)
