@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import command
+from foldwise.training.recipes import line_up
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
@@ -18,7 +19,6 @@ from foldwise.options import MODEL_NAMES
 from foldwise.runs.prediction import SavedModel
 from foldwise.training.crossval import train
 from foldwise.training.member import Member
-from foldwise.training.recipes import line_up
 
 
 @pytest.fixture(scope="module")

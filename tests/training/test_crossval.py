@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from foldwise.training.recipes import line_up
 from studies import fitted, study_of, table_of
 from toy_contests import toy_table
 
@@ -11,7 +12,6 @@ from foldwise.options import MODEL_NAMES
 from foldwise.runs import saving
 from foldwise.training.candidates import rank_candidates
 from foldwise.training.crossval import train
-from foldwise.training.recipes import line_up
 
 
 def first_fold(study):

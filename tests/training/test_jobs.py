@@ -3,11 +3,11 @@ from functools import partial
 from threading import Barrier, Event
 
 import pytest
+from foldwise.models.logistic import LogisticRegression
 from models.samples import problem
 
 from foldwise.cancellation import Cancelled, stop_signal
 from foldwise.models.generative import GaussianGenerative
-from foldwise.models.logistic import LogisticRegression
 from foldwise.models.mlp import MultilayerPerceptron
 from foldwise.models.svm import LinearSVM
 from foldwise.models.trees.boosting import BoostedTrees

@@ -11,8 +11,7 @@ import pandas as pd
 from foldwise.contest.load import Contest
 from foldwise.errors import InputError
 from foldwise.options import CONTEST_SETTINGS
-from foldwise.own_code import names_code
-from foldwise.runs.history import RECORD, History, read_record
+from foldwise.runs.history import RECORD, History, Record, read_record
 from foldwise.runs.prediction_files import PredictionFile
 from foldwise.training.candidates import BLEND, STACK
 from foldwise.training.folds import Split
@@ -21,21 +20,33 @@ ByModel = dict[str, np.ndarray]
 _FILES = ("train", "test", "labels", "sample")
 
 
-def shared_options(folders: list[Path]) -> dict[str, Any]:
-    """How the runs read and scored the contest, where their records agree. No code is named."""
-    records = [
-        read_record(one / RECORD) if (one / RECORD).exists() else History(one).origin(one / "oof.csv")
-        for one in folders
-    ]
-    known = [record.settings | {"metric": record.metric} for record in records if record]
-    return {
+def with_shared_options(folders: list[Path], given: dict[str, Any]) -> dict[str, Any]:
+    """The options given, and how the runs read and scored the contest, where they all agree."""
+    records = filter(None, map(_record_of, folders))
+    known = [record.settings | {"metric": record.metric} for record in records]
+    shared = {
         name: value
         for name, value in (known[0] if known else {}).items()
         if name in CONTEST_SETTINGS
         and name not in _FILES
-        and not names_code(value)
         and all(other.get(name) == value for other in known)
     }
+    if ":" in shared.get("metric", ""):  # a record may come from anyone, so it never names code
+        del shared["metric"]
+    options = shared | {name: value for name, value in given.items() if value is not None}
+    for name in ("metric", "positive"):  # each changes what a score means
+        if name not in options and (used := sorted({str(one.get(name)) for one in known})):
+            raise InputError(
+                f"These runs have --{name} {' and '.join(used)}. Give the blend its own --{name}."
+            )
+    return options
+
+
+def _record_of(folder: Path) -> Record | None:
+    """The folder is a run's own, or an output folder with its latest run's files, or neither."""
+    if (folder / RECORD).exists():
+        return read_record(folder / RECORD)
+    return History(folder).origin(folder / "oof.csv")
 
 
 def read(

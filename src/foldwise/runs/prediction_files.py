@@ -52,12 +52,13 @@ class PredictionFile:
     def models(self, ids: np.ndarray, y: np.ndarray | None = None) -> dict[str, np.ndarray]:
         """Each model's predictions. A column that repeats the truth, `y`, is no model's."""
         rows, grouped = self._rows(ids), defaultdict(list)
-        several = len(self.task.names) > 1 or self.task.loss == "softmax"
+        several = len(self.task.outputs) > 1
         for place, name in enumerate(self.names):
-            model = name.partition(":")[0] if ":" in name or not several else ""
-            is_other = text_key(name.partition(":")[0]) in _NOT_PREDICTIONS or place == self._id_place
-            if not is_other and (y is None or not self._is_truth(place, rows, y)):
-                grouped[model].append(place)
+            model, colon, _ = name.partition(":")
+            if place == self._id_place or text_key(model) in _NOT_PREDICTIONS:
+                continue
+            if y is None or not self._is_truth(place, rows, y):
+                grouped["" if several and not colon else model].append(place)
         if y is not None and "label" in grouped and len(grouped) > 1:
             raise InputError(f"{self.path}: its labels are not this contest's. Check --contest.")
         is_yes_no = self.task.kind == "classes" and not several
@@ -85,13 +86,14 @@ class PredictionFile:
         if self.task.classes and len(column.values) <= len(self.task.classes):
             labels = match_labels(self.task.classes, [without_guard(one) for one in column.values])
             forms.append(np.asarray(labels)[column.rows][rows])
-        return any(np.allclose(form, own, 1e-9, 0) for form in forms for own in y.reshape(len(y), -1).T)
+        targets = y.reshape(len(y), -1).T
+        return any(np.allclose(form, own, 1e-9, 0) for form in forms for own in targets)
 
     def _predictions(self, places: list[int], rows: np.ndarray) -> np.ndarray:
-        task = self.task
-        outputs = task.classes if task.loss == "softmax" else task.names
+        task, outputs = self.task, self.task.outputs
         if len(outputs) > 1:
-            order = class_columns([self.names[p].partition(":")[2] or self.names[p] for p in places], outputs)
+            names = [self.names[place].split(":", 1)[-1] for place in places]
+            order = class_columns(names, outputs)
             if order is None:
                 raise InputError(
                     f"{self.path}: a model needs a column for each of {', '.join(outputs[:5])}, "

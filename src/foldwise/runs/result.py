@@ -7,6 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from foldwise.training.candidates import Candidate
+from foldwise.training.study import Study
+
 
 @dataclass(frozen=True)
 class Submission:
@@ -26,7 +29,7 @@ class Submission:
     report: dict[str, Any] = field(repr=False)
     report_path: Path | None
     folder: Path
-    unfinished: list[str]
+    unfinished: list[str] = field(default_factory=list)
 
     def _repr_html_(self) -> str:
         """For a notebook. The report sits in a frame, so that its style stays its own."""
@@ -42,3 +45,11 @@ class Submission:
                 'style="width: 100%; height: 40em; border: 0"></iframe>'
             )
         return "\n".join(parts)
+
+
+def score_table(study: Study, candidates: list[Candidate]) -> pd.DataFrame:
+    """The metric, and the loss that the models were fitted by, unless they are the same."""
+    columns = {study.metric.name: [one.score for one in candidates]}
+    loss = "logloss" if study.task.kind == "classes" else "loss"
+    columns.setdefault(loss, [one.loss for one in candidates])
+    return pd.DataFrame(columns, index=[one.name for one in candidates])

@@ -1,6 +1,6 @@
-"""A run's numbers as tables: oof.csv, predictions.csv and weights.csv."""
+"""A run's numbers as tables: oof.csv and predictions.csv."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +10,10 @@ import pyarrow as pa
 import pyarrow.csv
 
 from foldwise.contest.load import Contest
-from foldwise.features.encoder import Encoder
 from foldwise.files import replacing, spreadsheet_text
-from foldwise.models.linear import LinearScorer
 from foldwise.tasks.metrics import by_target
 from foldwise.tasks.task import Task
 from foldwise.training.candidates import Candidate
-from foldwise.training.crossval import Validated
 from foldwise.training.study import Study
 
 # Beyond this many values in oof.csv, only the entry's own predictions are kept.
@@ -36,7 +33,7 @@ def write_oof(folder: Path, contest: Contest, study: Study, candidates: list[Can
     for one in _kept(candidates):
         columns |= _of_model(one.name, task, one.predictions[order])
     columns |= _spelt("answer", task, study.y[rows], candidates[0].answers[order])
-    _write(folder / "oof.csv", columns)
+    write_table(folder / "oof.csv", columns)
 
 
 def write_predictions(
@@ -49,30 +46,7 @@ def write_predictions(
     columns: dict[str, Any] = {"id": contest.test_ids}
     for one in _kept(candidates):
         columns |= _of_model(one.name, contest.task, predictions[one.name])
-    _write(folder / "predictions.csv", columns)
-
-
-def write_weights(folder: Path, study: Study, models: Sequence[Validated]) -> None:
-    """The linear models' weights, for each feature before its scaling. Nothing if there are none."""
-    tables = []
-    for model in models:
-        member = model.members[0] if model.refitted else None
-        if not (
-            member
-            and isinstance(member.scorer, LinearScorer)
-            and isinstance(member.inputs, Encoder)
-        ):
-            continue
-        names = member.inputs.names(study.table_for(member, np.arange(1)).columns)
-        weights = member.scorer.weights * member.inputs.scale[:, None] * member.scale.deviation
-        values = np.vstack([member.scale.undo(member.scorer.intercept), weights])
-        outputs = np.array([*study.task.columns(study.targets[:1])])[member.fitted]
-        table = pd.DataFrame(values, columns=[f"weight{suffix}" for suffix in outputs])
-        table.insert(0, "feature", ["(intercept)", *names])
-        table.insert(0, "model", model.name)
-        tables.append(table)
-    if tables:
-        _write(folder / "weights.csv", {k: v.to_numpy() for k, v in pd.concat(tables).items()})
+    write_table(folder / "predictions.csv", columns)
 
 
 def _kept(candidates: list[Candidate]) -> list[Candidate]:
@@ -100,10 +74,13 @@ def _spelt(name: str, task: Task, y: np.ndarray, answers: np.ndarray) -> dict[st
     return columns
 
 
-def _write(path: Path, columns: Mapping[Any, np.ndarray]) -> None:
+def write_table(path: Path, columns: Mapping[str, np.ndarray]) -> None:
     """Arrow writes floats ten times as fast as pandas."""
     guarded = {
-        spreadsheet_text(name): _guarded(values) if values.dtype == object else values
+        spreadsheet_text(name): pa.array(
+            _guarded(values) if values.dtype == object else values,
+            from_pandas=True,  # NaN is written as a blank
+        )
         for name, values in columns.items()
     }
     with replacing(path) as stream:

@@ -34,13 +34,15 @@ def from_format_1(model: Tagged) -> Tagged:
     loss, outputs = ("logistic", 1) if binary else ("softmax", len(shape["labels"]))
     task = {"names": shape["columns"][:1], "classes": shape["labels"]}
     blend = {"loss": loss, "weights": np.array([*weights.values()]), "centre": np.zeros(outputs)}
+    models = {name: [_member(one.fields, loss) for one in old["models"][name]] for name in weights}
+    kept = {name: old[name] for name in ("schema", "shape", "chunk_rows")}
     new = {
         "task": Tagged("yes/no" if binary else "classes", task),
-        "models": {name: [_member(one.fields, loss) for one in old["models"][name]] for name in weights},
+        "models": models,
         "combiner": Tagged("blend", blend) if len(weights) > 1 else None,
         "decisions": [Tagged("likeliest", {"factors": old["factors"]})],
     }
-    return Tagged("saved model", {name: old[name] for name in ("schema", "shape", "chunk_rows")} | new)
+    return Tagged("saved model", kept | new)
 
 
 def _retagged(value: Any) -> Any:
@@ -79,7 +81,9 @@ def _with_a_zero_output(scorer: Tagged) -> Tagged:
         return np.concatenate([np.zeros_like(own), own], axis=-1)
 
     by_output = ("weights", "intercept", "biases", "base", "values")
-    fields = {name: padded(own) if name in by_output else own for name, own in scorer.fields.items()}
+    fields = {
+        name: padded(own) if name in by_output else own for name, own in scorer.fields.items()
+    }
     return Tagged(scorer.tag, fields)
 
 
@@ -87,7 +91,8 @@ def _compact_trees(old: dict[str, Any]) -> Tagged:
     from foldwise.models.trees.binning import Binning  # only trees pay for numba
     from foldwise.models.trees.ensemble import Ensemble
 
-    trees = Ensemble.of_nodes(**old | {"binning": Binning(**old["binning"].fields)})
+    built: dict[str, Any] = {"binning": Binning(**old["binning"].fields)}
+    trees = Ensemble.of_nodes(**old | built)
     return Tagged("trees", vars(trees) | {"binning": old["binning"]})
 
 

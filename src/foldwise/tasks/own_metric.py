@@ -13,13 +13,17 @@ from foldwise.tasks import decisions
 from foldwise.tasks.metrics import Metric, Wants, find_metric
 
 _KINDS = ("labels", "probabilities", "amounts")
+_PROBABILITY_ARGUMENTS = {"y_score", "y_prob", "y_proba"}  # as scikit-learn names them
 
 
 def stated_wants(metric: Any) -> Wants | None:
     """What a metric, by name or as a function, says that an entry holds; None if it does not."""
     if isinstance(metric, str) and not names_code(metric):
         return find_metric(metric).wants
-    wants: Any = getattr(_function(metric), "wants", None)
+    function = _function(metric)
+    wants: Any = getattr(function, "wants", None)
+    if wants is None and _PROBABILITY_ARGUMENTS & set(_arguments(function)):
+        return "probabilities"
     if wants not in (None, *_KINDS):
         raise InputError(f"--metric {metric}: its `wants` must be one of {', '.join(_KINDS)}.")
     return wants
@@ -61,10 +65,7 @@ class _Call:
             y, answers = self.labels[y], self.labels[answers]
         elif self.wants == "probabilities" and answers.shape[1] == 2:
             answers = answers[:, 1]
-        if (
-            weight is not None
-            and "sample_weight" not in inspect.signature(self.function).parameters
-        ):
+        if weight is not None and "sample_weight" not in _arguments(self.function):
             raise InputError(f"--weight needs {self.name} to take a `sample_weight` argument.")
         try:
             keywords = {} if weight is None else {"sample_weight": weight}
@@ -95,6 +96,10 @@ def _function(metric: Any) -> Any:
     if not callable(function):
         raise InputError(f"--metric {metric} is not a metric's name or a function.")
     return function
+
+
+def _arguments(function: Callable[..., Any]) -> list[str]:
+    return list(inspect.signature(function).parameters)
 
 
 def _as_numbers_if_possible(classes: list[str]) -> np.ndarray:

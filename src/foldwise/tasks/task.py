@@ -8,12 +8,15 @@ rows, so that `[:, t]` is target t's.
     estimates    (rows, classes) probabilities, or (rows,) amounts on the contest's own scale
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
 
 from foldwise.dealing import strata_of_amounts
+
+_FAR = 1000.0  # in grades
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,19 @@ class Task:
     def estimates(self, predictions: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
+    @property
+    def outputs(self) -> list[str]:
+        """What each of a model's outputs stands for."""
+        return self.classes if self.loss == "softmax" else self.names
+
+    @property
+    def suffixes(self) -> list[str]:
+        """What follows a model's name in the name of each output's column."""
+        return [f":{name}" for name in self.outputs] if len(self.outputs) > 1 else [""]
+
     def columns(self, predictions: np.ndarray) -> dict[str, np.ndarray]:
-        """A column an output, for oof.csv, keyed by what follows the model's name."""
-        names = self.classes if self.loss == "softmax" else self.names
-        suffixes = [f":{name}" for name in names] if len(names) > 1 else [""]
-        return dict(zip(suffixes, self._shown(predictions).T, strict=True))
+        """For oof.csv: probabilities, or amounts on the contest's own scale, by suffix."""
+        return dict(zip(self.suffixes, self._shown(predictions).T, strict=True))
 
     def from_columns(self, values: np.ndarray) -> np.ndarray:
         """The predictions that `columns` was given, from its columns side by side."""
@@ -144,3 +155,22 @@ class Grades(Amounts):
 
     def strata(self, y: np.ndarray) -> np.ndarray:
         return y
+
+    def columns(self, predictions: np.ndarray) -> dict[str, np.ndarray]:
+        """Between the grades themselves, where those are numbers, as a notebook's would be."""
+        places, grades = self._knots()
+        return super().columns(np.interp(predictions, places, grades))
+
+    def from_columns(self, values: np.ndarray) -> np.ndarray:
+        places, grades = self._knots()
+        return np.interp(values, grades, places)
+
+    def _knots(self) -> tuple[np.ndarray, np.ndarray]:
+        """Places and their grades, with one more far beyond each end, where estimates may stray."""
+        places = grades = np.arange(len(self.classes), dtype=float)
+        with suppress(ValueError):
+            numbers = np.array(self.classes, dtype=float)
+            grades = numbers if (np.diff(numbers) > 0).all() else places
+        return np.r_[-_FAR, places, places[-1] + _FAR], np.r_[
+            grades[0] - _FAR, grades, grades[-1] + _FAR
+        ]

@@ -110,7 +110,7 @@ def _send_own_code_by_value() -> None:
     import cloudpickle
 
     for module in list(sys.modules.values()):
-        if Path(vars(module).get("__file__") or "/").parent == Path.cwd():
+        if Path(getattr(module, "__dict__", {}).get("__file__") or "/").parent == Path.cwd():
             cloudpickle.register_pickle_by_value(module)
 
 

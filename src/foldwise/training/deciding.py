@@ -1,6 +1,6 @@
 """Fitting a metric's decision out of fold. It leaves the usual one only for a real gain."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class _Options:
             for rows in others
         ]
 
-    def answers(self, choices: Sequence[int]) -> np.ndarray:
+    def answers(self, choices: Iterable[int]) -> np.ndarray:
         """Each part's, under the option of its own choice."""
         pieces = np.concatenate(
             [

@@ -1,16 +1,14 @@
 """Which models a run fits, and with which of the user's settings."""
 
-import ast
 from dataclasses import fields, replace
-from difflib import get_close_matches
 from typing import Any
 
 from foldwise.errors import InputError
-from foldwise.models.model import Model
 from foldwise.options import Settings
 from foldwise.training import feature_sets
+from foldwise.training.assignments import assigned, checked
 from foldwise.training.catalogue import MODELS, suited_features
-from foldwise.training.outside import load_estimator, outside_recipe
+from foldwise.training.outside import check_methods, load_estimator, outside_recipe
 from foldwise.training.recipe import Recipe
 from foldwise.training.study import Study
 
@@ -63,7 +61,7 @@ def built_in(name: str, study: Study) -> Recipe:
             f"--model {name} cannot predict what {study.metric.name} scores. "
             f"Choose from {', '.join(suitable)}."
         )
-    own = _shorthands(name, settings) | _assigned(name, settings)
+    own = _shorthands(name, settings) | assigned(name, settings)
     recipe = Recipe(name, name, kind, features=suited_features(study))
     if kind.path is not None:
         values = kind.path(len(study.y), recipe.features)
@@ -72,7 +70,9 @@ def built_in(name: str, study: Study) -> Recipe:
             chosen = given if isinstance(given, list | tuple) else [given]
             values = _in_order(name, chosen, descending=values[0] > values[-1])
         recipe = replace(recipe, values=values, extends=given is None)
-    return replace(recipe, settings=_checked(recipe, own) if own or not recipe.extends else {})
+    # With nothing of the user's to check, the model need not be imported yet.
+    is_users = own or (kind.path and not recipe.extends)
+    return replace(recipe, settings=checked(recipe, own)) if is_users else recipe
 
 
 def quick_model(study: Study) -> Recipe:
@@ -136,25 +136,6 @@ def _shorthands(name: str, settings: Settings) -> dict[str, Any]:
     return given
 
 
-def _assigned(name: str, settings: Settings) -> dict[str, Any]:
-    """What --set gives this model."""
-    return {
-        key.partition(".")[2].replace("-", "_"): _parsed(value)
-        for key, value in settings.set.items()
-        if key.partition(".")[0] == name
-    }
-
-
-def _parsed(value: Any) -> Any:
-    """Text that spells a Python value, such as 0.1, 256,128 or true, stands for that value."""
-    if not isinstance(value, str):
-        return value
-    try:
-        return ast.literal_eval(value.title() if value.isalpha() else value)
-    except (ValueError, SyntaxError):
-        return value
-
-
 def _in_order(name: str, values: Any, descending: bool) -> list[float]:
     try:
         return sorted(set(map(float, values)), reverse=descending)
@@ -164,52 +145,21 @@ def _in_order(name: str, values: Any, descending: bool) -> list[float]:
         ) from None
 
 
-def _checked(recipe: Recipe, own: dict[str, Any]) -> dict[str, Any]:
-    """Settings are tried on the model now, so that a bad one stops the run before any work."""
-    if not own and not recipe.kind.path:
-        return {}  # and the model need not be imported yet
-    model_class = recipe.kind.model_class
-    declared = {one.name: one for one in fields(model_class)}
-    for name, value in own.items():
-        if name not in declared:
-            close = get_close_matches(name, declared, 1)
-            hint = f"Did you mean {close[0]}?" if close else f"It has {', '.join(declared)}."
-            raise InputError(f"--set {recipe.name}.{name}: no such setting. {hint}")
-        own[name] = _typed(value, str(declared[name].type), f"--set {recipe.name}.{name}")
-    for value in recipe.values:
-        try:
-            model_class(**own, **({recipe.tuned: value} if recipe.tuned else {})).check_settings()
-        except (TypeError, ValueError) as error:
-            raise InputError(f"{recipe.name}: {error}.") from error
-    return own
-
-
-def _typed(value: Any, declared: str, where: str) -> Any:
-    if "tuple" in declared and value is not None:
-        return tuple(value) if isinstance(value, list | tuple) else (value,)
-    if isinstance(value, int) and not isinstance(value, bool) and "float" in declared:
-        return float(value)
-    if ("None" if value is None else type(value).__name__.rstrip("0123456789")) not in declared:
-        wanted = declared.removeprefix("<class '").removesuffix("'>")
-        raise InputError(f"{where} must be {wanted}, not {value!r}.")
-    return value
-
-
 def _outside(name: str, estimator: Any, study: Study) -> Recipe:
-    own = _assigned(name, study.settings)
-    if not isinstance(estimator, Model):
+    own = assigned(name, study.settings)
+    check_methods(name, estimator, study)
+    module = type(estimator).__module__
+    if not module.startswith("foldwise.models."):
         return outside_recipe(name, estimator, own, study)
     # One of foldwise's own estimators is fitted as the table's models are, and so can be saved.
-    home = (
-        f"{type(estimator).__module__.removeprefix('foldwise.models.')}:{type(estimator).__name__}"
-    )
+    home = f"{module.removeprefix('foldwise.models.')}:{type(estimator).__name__}"
     takes_blanks = getattr(estimator, "allows_missing", False)
     features = feature_sets.for_trees if takes_blanks else feature_sets.main_effects
     kind = replace(MODELS["mlp"], home=home, features=features, piloted=False)
     given = {one.name: getattr(estimator, one.name) for one in fields(estimator)}
     given.pop("categorical", None)
     recipe = Recipe(name, "outside", kind, features=study.settings.features)
-    return replace(recipe, settings=given | _checked(recipe, own))
+    return replace(recipe, settings=given | checked(recipe, own))
 
 
 def _unused_name(name: str, taken: list[str]) -> str:

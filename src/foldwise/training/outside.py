@@ -131,7 +131,7 @@ def load_estimator(model: Any) -> tuple[str, Any]:
     return name, estimator
 
 
-def outside_recipe(name: str, estimator: Any, settings: dict[str, Any], study: Study) -> Recipe:
+def check_methods(name: str, estimator: Any, study: Study) -> None:
     method = "predict" if study.loss.fits_amounts else "predict_proba"
     if not (hasattr(estimator, "fit") and hasattr(estimator, method)):
         raise InputError(f"The model {name} needs fit and {method} for {study.metric.name}.")
@@ -139,6 +139,9 @@ def outside_recipe(name: str, estimator: Any, settings: dict[str, Any], study: S
         raise InputError(
             f"The model {name} is a classifier; {study.metric.name} needs a regressor."
         )
+
+
+def outside_recipe(name: str, estimator: Any, settings: dict[str, Any], study: Study) -> Recipe:
     estimator = copy.deepcopy(estimator)
     if hasattr(estimator, "set_params"):
         try:
@@ -190,7 +193,7 @@ def _configured(template: Any, seed: int) -> Any:
 
 
 def _stops_early(estimator: Any) -> bool:
-    """A library's estimator must have been given a patience. The user's own is always offered rows."""
+    """A library's must have been given a patience. The user's own is always offered rows."""
     given = _settings_of(estimator)
     is_own = type(estimator).__module__.partition(".")[0] not in _LIBRARY_SETTINGS
     return is_own or any(given.get(name) for name in _PATIENCE_SETTINGS)

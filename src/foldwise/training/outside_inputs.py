@@ -1,4 +1,4 @@
-"""The features of an outside estimator: a DataFrame with names and categories, if it can use one."""
+"""An outside estimator's features: a DataFrame with names and categories, if it can use one."""
 
 import re
 from dataclasses import dataclass
@@ -34,9 +34,8 @@ class NamedColumns:
         columns: list[Any] = list(dense(table.numbers).T)
         for codes, levels, kept in zip(table.codes.T, table.columns.levels, self.kept, strict=True):
             place = np.where(np.isin(codes, kept), np.searchsorted(kept, codes), len(kept))
-            columns.append(
-                pd.Categorical.from_codes(place, _distinct([*(levels[k] for k in kept), _OTHER]))
-            )
+            names = pd.Index(_distinct([*(levels[code] for code in kept), _OTHER]))
+            columns.append(pd.Categorical.from_codes(place, names))
         return pd.DataFrame(dict(zip(self.names, columns, strict=True)))
 
     def sources(self, columns: Columns) -> list[str]:

@@ -76,7 +76,23 @@ def _checked(changed: Any, frame: pd.DataFrame) -> pd.DataFrame:
         )
     if set(changed.index) == set(range(len(frame))):  # a sort is undone
         changed = changed.sort_index()
+    if _is_reordered(changed, frame):
+        raise InputError(
+            "--transform changed the order of the rows and lost their index. "
+            "Keep the order: sort without reset_index, and merge with how='left'."
+        )
     return changed.reset_index(drop=True).rename(columns=str)
+
+
+def _is_reordered(changed: pd.DataFrame, frame: pd.DataFrame) -> bool:
+    """Whether the columns that it left alone hold the same rows, but in another order."""
+
+    def hashes(table: pd.DataFrame, name: Any) -> np.ndarray:
+        return pd.util.hash_pandas_object(table[name], index=False).to_numpy()
+
+    pairs = [(hashes(changed, name), hashes(frame, name)) for name in frame if name in changed]
+    moved = [(new != old).any() for new, old in pairs if (np.sort(new) == np.sort(old)).all()]
+    return sum(moved) > len(moved) / 2
 
 
 @contextmanager

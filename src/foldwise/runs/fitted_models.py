@@ -1,0 +1,78 @@
+"""Fitting a run's models within its limits of time, and telling the user how that goes."""
+
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
+from dataclasses import dataclass
+from functools import partial
+
+from tqdm import tqdm
+
+from foldwise.runs.notes import Notes
+from foldwise.training.cluster import cluster_pool
+from foldwise.training.crossval import Trainer, Validated
+from foldwise.training.jobs import thread_pool
+from foldwise.training.line_up import line_up, unused_options
+from foldwise.training.schedule import fit_line_up
+from foldwise.training.search import Search
+from foldwise.training.study import Study
+
+# Of a time limit or a budget, the share kept for predicting the test rows and writing the files.
+_FINISHING_SHARE = 0.15
+# What the command spends on imports, before the clock can start.
+_START_UP_SECONDS = 0.7
+
+
+@dataclass(frozen=True)
+class FittedModels:
+    """Those of the line-up, those that a search added, and the names of any that never finished."""
+
+    line_up: list[Validated]
+    searched: list[Validated]
+    unfinished: list[str]
+
+
+def fit_models(study: Study, notes: Notes, started: float) -> FittedModels:
+    settings, recipes = study.settings, line_up(study)
+    for text in unused_options(recipes, settings):
+        notes(f"Warning: {text}")
+    announce = partial(notes.announce, study.loss_title)
+    workers = cluster_pool(settings.cluster) if settings.cluster else thread_pool(settings.jobs)
+    bar = tqdm(unit=" fits", leave=False, disable=notes.quiet or None)
+    with workers as pool, bar, redirect_stdout(sys.stderr):  # outside estimators like to print
+        trainer = Trainer(study, pool, bar.update)
+        deadline = deadline_of(settings.time_limit, started)
+        models, dropped = fit_line_up(trainer, recipes, deadline, announce)
+        if dropped:
+            notes(f"Left out, as a first fold added nothing to the blend: {', '.join(dropped)}")
+        ended = {*dropped, *(model.name for model in models)}
+        if unfinished := [recipe.name for recipe in recipes if recipe.name not in ended]:
+            notes(f"The time limit came before {', '.join(unfinished)} could finish.")
+        searched = []
+        if settings.budget or settings.trials:
+            searched = _searched(Search(trainer, models), notes, started, announce)
+    return FittedModels(models, searched, unfinished)
+
+
+def deadline_of(limit: float | None, started: float) -> float | None:
+    """When fitting must end, on the clock of `time.monotonic()`."""
+    if limit is None:
+        return None
+    return started + max((1 - _FINISHING_SHARE) * limit - _START_UP_SECONDS, limit / 2)
+
+
+def _searched(
+    search: Search, notes: Notes, started: float, announce: Callable[[Validated], None]
+) -> list[Validated]:
+    settings = search.trainer.study.settings
+    limit = min(filter(None, [settings.budget, settings.time_limit]), default=None)
+    try:
+        with suppress(TimeoutError):
+            search.run(settings.trials, deadline_of(limit, started), announce)
+        notes(f"Trials that the search finished: {search.trials}")
+    except KeyboardInterrupt:
+        notes(
+            f"The search was interrupted; trials finished: {search.trials}. "
+            "The best entry so far is being written, and Ctrl-C again gives it up."
+        )
+    return list(search.found.values())
