@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.models.trees.kernel import part, unsigned
+from foldwise.models.trees.kernel import part, summing, unsigned
 
 _TINY = 1e-30  # keeps a division finite
 
@@ -39,7 +39,7 @@ class Choice(NamedTuple):
     gain: float
 
 
-@part
+@summing
 def measure_cut(node: Node, ranks: np.ndarray, cut: int) -> Choice:
     """`ranks` are the feature's, by place."""
     weight, amounts, bounds, means = node.weight, node.amounts, node.bounds, node.means

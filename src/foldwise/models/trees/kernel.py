@@ -13,7 +13,6 @@ signed: Any = numba.intp
 
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",  # division is not tested for 0
-    "fastmath": {"reassoc", "nsz"},  # sums may be vectorised
     "no_cfunc_wrapper": True,  # nothing calls from C, so that is less to compile
 }
 
@@ -29,3 +28,11 @@ def kernel(function: Function) -> Function:
 def part(function: Function) -> Function:
     """A part of a kernel: only compiled code can call it."""
     return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+
+
+def summing(function: Function) -> Function:
+    """A part whose sums may be reordered, for SIMD. Its loops must store nothing: one that does is
+    vectorised or not by where its arrays lie in memory, and so would not always round alike.
+    """
+    options = _OPTIONS | {"no_cpython_wrapper": True, "fastmath": {"reassoc", "nsz"}}
+    return cast(Function, numba.njit(function, **options))

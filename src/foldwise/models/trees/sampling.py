@@ -4,7 +4,7 @@ import numpy as np
 
 from foldwise.models.losses import Pair
 from foldwise.models.trees.histograms import CAPACITY, pack
-from foldwise.models.trees.kernel import kernel, unsigned
+from foldwise.models.trees.kernel import kernel, summing, unsigned
 
 _MIN_FEATURES = 3  # with fewer, a tree could hardly find an interaction
 _MIXED_OUTPUTS = 4  # one alone gives splits that serve the others poorly
@@ -24,12 +24,11 @@ def sample_rows(
     `draws` are uniform. Fills `packed` for the rows drawn; returns them, and what a packed 1 means.
     """
     count = unsigned(len(gradient))
-    size, total = np.empty(len(gradient), np.float32), _TINY
+    size = np.empty(len(gradient), np.float32)
     for row in range(count):
         size[row] = np.sqrt(gradient[row] ** 2 + hessian[row] ** 2)
-        total += size[row]
     # A row of this size or more is sure to be drawn.
-    sure = np.float32(max(total / (share * count), _TINY) if share < 1 else _TINY)
+    sure = np.float32(max(_sum(size) / (share * count), _TINY) if share < 1 else _TINY)
 
     rows = np.empty(len(gradient), np.uint32)
     drawn = unsigned(0)
@@ -47,6 +46,14 @@ def sample_rows(
         weight = max(size[row], sure) / (size[row] * unit)
         packed[row] = pack(gradient[row] * weight, hessian[row] * weight)
     return rows, unit
+
+
+@summing
+def _sum(values: np.ndarray) -> float:
+    total = 0.0
+    for place in range(unsigned(len(values))):
+        total += values[place]
+    return total
 
 
 def sample_features(gains: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
