@@ -18,3 +18,16 @@ def command(*words):
 def fresh_process(*words, python_options=()):
     line = [sys.executable, *python_options, "-m", "foldwise", *map(str, words)]
     return subprocess.run(line, capture_output=True, text=True, check=True)
+
+
+def succeeded(*words):
+    result = command(*words)
+    assert result.exit_code == 0, result.stderr
+    return result
+
+
+def refusal(*words):
+    """The message of a command that must end as bad input does."""
+    result = command(*words)
+    assert result.exit_code == 2, result.stderr
+    return result.stderr

@@ -1,12 +1,16 @@
 """Small studies made straight from arrays."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from foldwise.columns.table import Columns, Table
 from foldwise.options import Settings
 from foldwise.tasks.metrics import find_metric
-from foldwise.training.crossval import cross_validate
+from foldwise.training.catalogue import MODELS
+from foldwise.training.crossval import Trainer, cross_validate
 from foldwise.training.folds import make_deck, make_splits
+from foldwise.training.jobs import thread_pool
 from foldwise.training.line_up import line_up
 from foldwise.training.study import Study
 
@@ -40,3 +44,19 @@ def fitted(study):
 
 def oofs_of(models):
     return {model.name: model.oof for model in models}
+
+
+def models_for(study):
+    return tuple(name for name, kind in MODELS.items() if study.task.loss in kind.losses)
+
+
+def with_options(study, **options):
+    """The same rows and folds."""
+    return replace(study, settings=replace(study.settings, **options))
+
+
+def fold_fit(study, index=0):
+    """What the study's first model makes of one fold."""
+    with thread_pool(1) as pool:
+        trainer = Trainer(study, pool)
+        return trainer.results(trainer.start(line_up(study)[0], [index]))[0]

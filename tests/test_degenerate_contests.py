@@ -6,10 +6,13 @@ import pytest
 from toy_contests import toy_rows
 
 import foldwise
-from foldwise.options import MODEL_NAMES
+from foldwise.training.catalogue import MODELS
 
 pytestmark = pytest.mark.filterwarnings("error")
 
+MODEL_NAMES = [name for name, kind in MODELS.items() if "logistic" in kind.losses]
+REGRESSORS = [name for name, kind in MODELS.items() if "squared" in kind.losses]
+BRIEF = {"trees.rounds": 10, "forest.trees": 8, "mlp.epochs": 3, "mlp.networks": 1}
 ROWS = toy_rows(90)
 NUMBERS, CATEGORIES = ["size", "weight", "amount"], ["colour", "town"]
 
@@ -41,9 +44,10 @@ OTHERS = {
 
 def run_every_model(train, out, test=None, **options):
     test = (train if test is None else test).drop(columns="label")
-    options = {"metric": "logloss", "folds": 3, "epochs": 10, "learning_rate": 0.1} | options
+    options = {"metric": "logloss", "folds": 3, "set": BRIEF} | options
     result = foldwise.submit(train, out, test=test, model=MODEL_NAMES, **options)
     assert np.isfinite(result.scores["logloss"]).all()
+    assert result.report
     for name in result.scores.index:
         entry = pd.read_csv(result.folder / f"submission-{name}.csv", index_col="id")
         assert len(entry) == len(test)
@@ -76,4 +80,25 @@ def test_test_rows_far_beyond_the_training_range(features, tmp_path):
 
 @pytest.mark.parametrize("metric", ["accuracy", "auc", "mcc"])
 def test_a_holdout_of_one_row(metric, tmp_path):
-    assert len(run_every_model(ROWS[:10], tmp_path, holdout=0.1, metric=metric)) == 5
+    scores = run_every_model(ROWS[:10], tmp_path, holdout=0.1, metric=metric)
+    assert set(scores.index) == set(MODEL_NAMES)
+
+
+AMOUNTS = ROWS.assign(label=np.exp(ROWS["size"]))
+ODD_AMOUNTS = {
+    "huge": (AMOUNTS.assign(label=AMOUNTS["label"] * 1e15), "rmse"),
+    "tiny": (AMOUNTS.assign(label=AMOUNTS["label"] * 1e-15), "r2"),
+    "mostly zero": (AMOUNTS.assign(label=(AMOUNTS["label"] - 2).clip(0)), "smape"),
+    "one that is not zero": (AMOUNTS.assign(label=(ROWS.index == 0) * 2.5), "mae"),
+    "negative": (AMOUNTS.assign(label=-AMOUNTS["label"]), "mape"),
+    "four rows": (AMOUNTS[:4], "median-ae"),
+    "one row of a grade": (with_first(1, "label", 2), "kappa"),
+}
+
+
+@pytest.mark.parametrize(("train", "metric"), ODD_AMOUNTS.values(), ids=ODD_AMOUNTS)
+def test_odd_amounts_get_an_entry(train, metric, tmp_path):
+    options = {"metric": metric, "folds": 2, "model": REGRESSORS, "set": BRIEF}
+    result = foldwise.submit(train, tmp_path, test=train.drop(columns="label"), **options)
+    assert np.isfinite(result.scores).all(axis=None) and result.report
+    assert np.isfinite(result.entry["label"].astype(float)).all()

@@ -1,4 +1,6 @@
+import html
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -10,12 +12,16 @@ from sklearn.metrics import log_loss
 from toy_contests import toy_rows, write_contest
 
 import foldwise
-from foldwise.options import METRIC_NAMES, MODEL_NAMES
+from foldwise.tasks.metrics import METRICS
+from foldwise.training.catalogue import MODELS
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 CENSUS = Path(__file__).parents[1] / "data" / "census"
-EVERY_MODEL = {"model": MODEL_NAMES, "metric": "logloss", "folds": 3, "epochs": 5}
+MODEL_NAMES = [name for name, kind in MODELS.items() if "logistic" in kind.losses]
+BRIEF = {"trees.rounds": 20, "forest.trees": 10, "mlp.epochs": 5}
+EVERY_MODEL = {"model": MODEL_NAMES, "metric": "logloss", "folds": 3, "set": BRIEF}
+OF_CLASSES = [name for name, one in METRICS.items() if one.wants in ("labels", "probabilities")]
 LINEAR = {"model": ["logistic", "generative"], "features": "plain"}
 
 
@@ -30,8 +36,8 @@ def run(contest, tmp_path_factory):
 
 
 def reproducible_files(result):
-    paths = [*result.folder.glob("submission*.csv"), result.folder / "oof.csv"]
-    return {path.name: path.read_bytes() for path in [*paths, result.folder / "model.npz"]}
+    paths = [*result.folder.glob("*.csv"), result.folder / "model.npz"]
+    return {path.name: path.read_bytes() for path in paths}
 
 
 def test_the_default_command_writes_a_good_entry_and_says_where(contest, tmp_path):
@@ -54,7 +60,7 @@ def test_every_candidate_has_an_entry_and_the_chosen_one_is_submitted(run):
     entries = {
         name: (run.folder / f"submission-{name}.csv").read_bytes() for name in run.scores.index
     }
-    assert len(set(entries.values())) == 6
+    assert len(set(entries.values())) == len(MODEL_NAMES) + 1
     assert run.entry_path.read_bytes() == entries[run.chosen]
     written = pd.read_csv(run.entry_path, dtype={"id": str})
     assert written["id"].tolist() == run.entry["id"].tolist() == toy_rows(80, seed=1)["id"].tolist()
@@ -67,7 +73,7 @@ def test_the_scores_can_be_recomputed_from_the_out_of_fold_file(run):
     assert oof["fold"].value_counts().to_dict() == {1: 80, 2: 80, 3: 80}
     for name, score in run.scores["logloss"].items():
         assert log_loss(oof["label"], oof[name]) == pytest.approx(score)
-    assert run.cv_score == run.report["cv_score"] == run.scores["logloss"].min()
+    assert run.cv_score == run.report["cv_score"] == run.scores["logloss"][run.chosen]
 
 
 def test_the_same_seed_gives_the_same_bytes_on_any_number_of_threads(run, contest, tmp_path):
@@ -101,11 +107,11 @@ def test_raw_and_processed_forms_give_the_same_predictions(features, model, tmp_
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("metric", [name for name in METRIC_NAMES if name != "f1"])
+@pytest.mark.parametrize("metric", [name for name in OF_CLASSES if name != "f1"])
 def test_each_metric_gets_the_kind_of_entry_that_it_scores(metric, classes, tmp_path):
     train, test = toy_rows(classes=classes), toy_rows(50, seed=1).drop(columns="label")
     entry = foldwise.submit(train, tmp_path, test=test, metric=metric, folds=2, **LINEAR).entry
-    if metric not in ("auc", "logloss"):
+    if METRICS[metric].wants == "labels":
         assert set(entry["label"]) == set(map(str, range(classes)))
     elif classes == 2:
         assert entry["label"].between(0, 1, inclusive="neither").all()
@@ -145,7 +151,7 @@ def test_typed_options_win_over_contest_toml_and_defaults_do_not(tmp_path):
     result = command("submit", folder, "--out", tmp_path, "--model", "logistic", "--penalty", "2,3")
     assert "at penalty 2" in result.stderr
     oof = pd.read_csv(tmp_path / "oof.csv")
-    assert (oof["fold"].max(), list(oof)[3:]) == (3, ["logistic"])
+    assert (oof["fold"].max(), list(oof)[3:]) == (3, ["logistic", "answer"])
 
 
 @pytest.mark.parametrize(
@@ -164,8 +170,19 @@ def test_an_option_that_no_chosen_model_uses_is_pointed_out(option, contest, tmp
     assert option[0] in command("submit", contest, "--out", tmp_path, *QUICK, *option).stderr
 
 
+def test_a_notebook_shows_the_scores_and_the_report_with_names_as_text(tmp_path):
+    rows = toy_rows().rename(columns={"size": "</iframe><script>"})
+    options = {"test": rows[:9].drop(columns="label"), "folds": 2}
+    result = foldwise.submit(rows, tmp_path / "<b>", **options, **LINEAR)
+    shown = result._repr_html_()
+    assert f"{result.cv_score:.4f}" in shown and "<th>generative</th>" in shown
+    assert "<script>" not in shown and "<b>" not in shown
+    page = html.unescape(re.search('srcdoc="([^"]*)"', shown)[1])
+    assert page == result.report_path.read_text("utf-8")
+
+
 def test_plain_features_reach_the_known_accuracy_on_census(tmp_path):
-    result = foldwise.submit(CENSUS, tmp_path, **LINEAR)
+    result = foldwise.submit(CENSUS, tmp_path, folds=2, **LINEAR)
     answers = pd.read_csv(CENSUS / "solution.csv", index_col="id")["label"]
     for name, least in (("logistic", 0.8865), ("generative", 0.88)):
         entry = pd.read_csv(result.folder / f"submission-{name}.csv", index_col="id")["label"]

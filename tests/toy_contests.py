@@ -40,3 +40,52 @@ def write_contest(folder, train=None, test=None):
     usage = np.resize(["Public", "Private"], len(test))
     test[["id", "label"]].assign(Usage=usage).to_csv(folder / "solution.csv", index=False)
     return folder
+
+
+GRADES = np.array([3, 4, 5, 6])
+TASKS = {
+    "yes/no": "auc",
+    "labels": "f1-macro",
+    "classes": "logloss",
+    "top two": "map@2",
+    "grades": "kappa",
+    "amounts": "rmsle",
+    "medians": "mae",
+    "several yes/no": "auc",
+    "several amounts": "rmse",
+}
+"""Every kind of task, with a metric that asks for it."""
+
+
+def task_rows(task, rows=160, seed=0):
+    """`toy_rows` with that task's target in `label` and, if it has several, in `other`."""
+    frame = toy_rows(rows, 4, seed)
+    rank, noise = frame["label"], np.random.default_rng(seed).normal(size=rows)
+    amount = np.exp(0.5 * rank + 0.1 * noise).round(3)
+    if task == "several yes/no":
+        return frame.assign(label=rank // 2, other=(frame["size"] + noise / 2 < 0).astype(int))
+    if task == "several amounts":
+        return frame.assign(label=amount, other=(noise - 3 * frame["size"]).round(3))
+    targets = {"yes/no": rank // 2, "grades": GRADES[rank], "amounts": amount, "medians": amount}
+    return frame.assign(label=targets.get(task, np.array(["ant", "bee", "cat", "dog"])[rank]))
+
+
+def targets_in(frame):
+    return [name for name in ("label", "other") if name in frame]
+
+
+def write_task(folder, task, train=None):
+    """A contest whose contest.toml names the metric, two folds and plain features."""
+    train, test = task_rows(task) if train is None else train, task_rows(task, 40, seed=1)
+    folder.mkdir(parents=True, exist_ok=True)
+    train.to_csv(folder / "train.csv", index=False)
+    test.drop(columns=targets_in(test)).to_csv(folder / "test.csv", index=False)
+    test[["id", *targets_in(test)]].to_csv(folder / "solution.csv", index=False)
+    (folder / "contest.toml").write_text(
+        f'metric = "{TASKS[task]}"\ntarget = {targets_in(test)}\nfolds = 2\nfeatures = "plain"\n'
+    )
+    return folder
+
+
+def linear_model(task):
+    return "linear" if TASKS[task] in ("kappa", "rmsle", "mae", "rmse") else "logistic"

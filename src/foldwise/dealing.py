@@ -52,7 +52,8 @@ class Deck:
 
 def strata_of_amounts(values: np.ndarray, strata: int = 10) -> np.ndarray:
     """Deciles, so that every part gets its share of the low and the high values."""
-    return np.searchsorted(np.quantile(values, np.arange(1, strata) / strata), values)
+    edges = np.quantile(values, np.arange(1, strata) / strata) if len(values) else values
+    return np.searchsorted(edges, values)
 
 
 def _places(strata: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from models.samples import loss_of, targets_of
 from studies import table_of
 
 from foldwise.features.crosses import screen_crosses
-from foldwise.models.losses import cross_entropy_derivatives, prior_scores, targets_of
 
 ROWS = 3000
 RNG = np.random.default_rng(0)
@@ -14,8 +14,9 @@ TABLE = table_of(
 
 
 def screened(y, classes):
-    targets = targets_of(y, classes)
-    derivatives = cross_entropy_derivatives(np.tile(prior_scores(targets), (ROWS, 1)), targets)
+    targets, loss = targets_of(y, classes), loss_of(classes)
+    scores = np.tile(loss.best_constant(targets), (ROWS, 1))
+    derivatives = loss.gradient_and_hessian(scores, targets)
     columns = [(0, True), (1, True), (0, False), (1, False), (2, False)]
     return screen_crosses(TABLE, columns, *derivatives)
 

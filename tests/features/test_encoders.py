@@ -8,13 +8,17 @@ from studies import table_of
 from toy_contests import toy_table
 
 from foldwise.columns.table import UNSEEN
-from foldwise.features import access
+from foldwise.features import access, rich
 from foldwise.features import encoder as encoder_module
 from foldwise.features.encoder import Encoder
 from foldwise.features.plain import fit_plain
-from foldwise.features.rich import fit_rich
 from foldwise.features.terms import Ramps
 from foldwise.models.matrices import dense
+
+
+def fit_rich(table, y):
+    return rich.fit_rich(table, y[:, None].astype(np.float32))
+
 
 FITTERS = {"plain": lambda table, y: fit_plain(table), "rich": fit_rich}
 each_feature_set = pytest.mark.parametrize("fit", FITTERS.values(), ids=FITTERS)

@@ -1,17 +1,25 @@
 import numpy as np
 import pytest
+from models.samples import loss_of, targets_of
 from sklearn.metrics import roc_auc_score
 from studies import table_of
 
 from foldwise.columns.table import UNSEEN
+from foldwise.dealing import Deck
 from foldwise.features.repeats import are_jagged
+from foldwise.features.sample import Sample
 from foldwise.features.tree_inputs import fit_tree_inputs
 
 
-def summarised(levels, y):
+def sample_of(table, y, **deck):
+    classes = y.max() + 1
+    return Sample(table, targets_of(y, classes), loss_of(classes), Deck(0 * y, **deck))
+
+
+def summarised(levels, y, **deck):
     """The fitted inputs, and the training rows' count and rates of one category."""
     table = table_of({"x": np.zeros(len(y))}, {"code": levels})
-    inputs, X = fit_tree_inputs(table, y, seed=0)
+    inputs, X = fit_tree_inputs(sample_of(table, y, **deck))
     assert X.shape[1] > 2, "the category was not summarised"
     return inputs, X[:, 1:]
 
@@ -39,6 +47,21 @@ def test_rates_tell_nothing_about_random_labels():
     assert roc_auc_score(y, X[:, -1]) == pytest.approx(0.5, abs=0.03)
 
 
+def test_a_rows_rates_never_come_from_its_own_group():
+    group = np.arange(3000) // 6
+    y = np.random.default_rng(0).integers(2, size=500)[group]
+    assert roc_auc_score(y, summarised(group, y)[1][:, -1]) > 0.99
+    assert roc_auc_score(y, summarised(group, y, groups=group)[1][:, -1]) == 0.5
+
+
+def test_a_rows_rates_come_only_from_its_past():
+    levels, moments = np.arange(3000) % 100, np.arange(3000)
+    y = np.random.default_rng(0).integers(2, size=3000)
+    later_shuffled = np.concatenate([y[:1500], y[:1499:-1]])
+    before, after = (summarised(levels, one, moments=moments)[1] for one in (y, later_shuffled))
+    assert (before[:1500] == after[:1500]).all() and (before[1500:] != after[1500:]).any()
+
+
 def test_rates_carry_a_real_effect_to_new_rows_and_unseen_levels_get_the_prior():
     levels = np.arange(8000) % 2000
     y = (levels % 4 == 0).astype(int)
@@ -52,7 +75,7 @@ def test_rates_carry_a_real_effect_to_new_rows_and_unseen_levels_get_the_prior()
 
 def test_few_levels_stay_codes_and_blanks_stay_blank():
     table = table_of({"x": [1, np.nan, 3, 4]}, {"same": [0] * 4, "c": [0, 1, 2, 1]})
-    inputs, X = fit_tree_inputs(table, np.array([0, 1, 0, 1]), seed=0)
+    inputs, X = fit_tree_inputs(sample_of(table, np.array([0, 1, 0, 1])))
     np.testing.assert_array_equal(X, [[1, 0], [np.nan, 1], [3, 2], [4, 1]])
     assert inputs.categorical == (1,)
     assert inputs.sources(table.columns) == ["x", "c"]
@@ -66,4 +89,4 @@ def test_few_levels_stay_codes_and_blanks_stay_blank():
 def test_only_rates_that_jump_about_are_jagged(rate, jagged):
     values = np.arange(4000.0) % 40
     y = (np.random.default_rng(0).random(4000) < 0.05 + 0.9 * rate(values)).astype(int)
-    assert are_jagged(np.arange(40.0), values, y) == jagged
+    assert are_jagged(np.arange(40.0), values, y[:, None]) == jagged

@@ -6,19 +6,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import command
-from foldwise.training.recipes import line_up
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from studies import study_of
+from studies import fold_fit, models_for, study_of
 from toy_contests import toy_rows, toy_table, write_contest
 
 import foldwise
-from foldwise import outputs, pipeline, saving
-from foldwise.options import MODEL_NAMES
+from foldwise.runs import outputs, saving
 from foldwise.runs.prediction import SavedModel
-from foldwise.training.crossval import train
+from foldwise.training import candidates
+from foldwise.training.catalogue import MODELS
 from foldwise.training.member import Member
+
+BRIEF = {"trees.rounds": 20, "forest.trees": 10, "mlp.epochs": 3}
 
 
 @pytest.fixture(scope="module")
@@ -36,22 +37,21 @@ def refusal(model, test, out):
     return result.stderr
 
 
+@pytest.mark.usefixtures("no_report")
 @pytest.mark.parametrize(
     ("classes", "metric", "chunk_rows"),
-    [(2, "logloss", None), (2, "logloss", 40), (3, "logloss", 32), (3, "balanced-accuracy", 79)],
+    [(2, "logloss", None), (2, "rmse", 40), (3, "logloss", 32), (3, "balanced-accuracy", 79)],
 )
 def test_predict_reproduces_the_entry(classes, metric, chunk_rows, tmp_path, monkeypatch):
     if chunk_rows:
         monkeypatch.setattr(outputs, "chunk_rows_for", lambda table: chunk_rows)
-    # The blend holds every kind of model, so it is submitted whether it wins or not.
-    ranked = pipeline.rank_candidates
-    monkeypatch.setattr(
-        pipeline,
-        "rank_candidates",
-        lambda *given: sorted(ranked(*given), key=lambda one: one.name != "blend"),
-    )
+    # The blend is made to hold every kind of model, and is submitted whether it wins or not.
+    monkeypatch.setattr(candidates, "_LEAST_SHARE", 0)
+    monkeypatch.setattr(candidates, "is_above", lambda *scores: False)
+    models = models_for(study_of(*toy_table(), metric))
     folder, again = write_contest(tmp_path, toy_rows(classes=classes)), tmp_path / "new" / "e.csv"
-    run = foldwise.submit(folder, tmp_path, model=MODEL_NAMES, metric=metric, folds=2, epochs=3)
+    run = foldwise.submit(folder, tmp_path, model=models, metric=metric, folds=2, set=BRIEF)
+    assert tuple(saving.load(run.folder / "model.npz", SavedModel).models) == models
     result = command("predict", run.folder / "model.npz", folder / "test.csv", "--out", again)
     assert "80 rows" in result.stdout
     assert again.read_bytes() == run.entry_path.read_bytes()
@@ -131,13 +131,14 @@ def test_any_nesting_of_values_survives_saving(value, tmp_path_factory):
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=20)
 @given(
-    model=st.sampled_from(MODEL_NAMES),
+    model=st.sampled_from(list(MODELS)),
     features=st.sampled_from(["plain", "rich"]),
     shape=st.tuples(st.integers(12, 200), st.integers(2, 4), st.integers(0, 99)),
 )
 def test_any_fitted_model_predicts_the_same_once_loaded(model, features, shape, tmp_path_factory):
     table, y = toy_table(*shape)
-    study = study_of(table, y, model=(model,), features=features, epochs=2)
-    member = train(study, line_up(table, study.settings)[0], study.splits[0]).members[-1]
+    metric = "rmse" if model == "linear" else "accuracy"
+    study = study_of(table, y, metric, model=(model,), features=features, epochs=2)
+    member = fold_fit(study).members[-1]
     loaded = round_trip(member, Member, tmp_path_factory.getbasetemp())
     assert (loaded.predict(table) == member.predict(table)).all()

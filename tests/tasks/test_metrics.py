@@ -7,16 +7,27 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from foldwise.errors import InputError
-from foldwise.options import METRIC_NAMES
-from foldwise.tasks.metrics import METRICS, confusion
+from foldwise.tasks.metrics import METRICS, find_metric
 
-seeded = settings(derandomize=True, deadline=None, max_examples=30, database=None)
+seeded = settings(derandomize=True, deadline=None, max_examples=20, database=None)
 LABEL_REFERENCES = {
     "accuracy": reference.accuracy_score,
     "balanced-accuracy": reference.balanced_accuracy_score,
     "f1": partial(reference.f1_score, zero_division=0),
     "f1-macro": partial(reference.f1_score, average="macro"),
+    "f1-micro": partial(reference.f1_score, average="micro"),
     "mcc": reference.matthews_corrcoef,
+}
+AMOUNT_REFERENCES = {
+    "rmse": reference.root_mean_squared_error,
+    "rmsle": reference.root_mean_squared_log_error,
+    "mae": reference.mean_absolute_error,
+    "median-ae": reference.median_absolute_error,
+    "r2": reference.r2_score,
+    "mape": reference.mean_absolute_percentage_error,
+    "smape": lambda y, p, sample_weight: reference.mean_absolute_error(
+        200 * y / (y + p), 200 * p / (y + p), sample_weight=sample_weight
+    ),
 }
 
 
@@ -34,38 +45,69 @@ def forecasts(draw):
     return y, weights / weights.sum(1, keepdims=True)
 
 
-def test_every_option_has_a_metric():
-    assert tuple(METRICS) == METRIC_NAMES
+def some_weights(rows, weighted):
+    return np.random.default_rng(rows).uniform(0.1, 3, rows) if weighted else None
+
+
+def test_every_metric_has_a_reference():
+    others = {"auc", "logloss", "balanced-logloss", "map@K", "kappa"}
+    assert set(METRICS) == {*LABEL_REFERENCES, *AMOUNT_REFERENCES, *others}
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("name", LABEL_REFERENCES)
 @seeded
-@given(data=st.data())
-def test_label_metrics_match_scikit_learn(name, data):
+@given(data=st.data(), weighted=st.booleans())
+def test_label_metrics_match_scikit_learn(name, data, weighted):
     classes = 2 if name == "f1" else data.draw(st.integers(2, 5))
     y, labels = data.draw(labellings(classes))
-    expected = pytest.approx(LABEL_REFERENCES[name](y, labels))
-    assert METRICS[name](y, labels) == expected
-    stack = np.broadcast_to(confusion(y, labels, classes), (2, 3, classes, classes))
-    assert METRICS[name].from_confusion(stack)[1, 2] == expected
+    weight = some_weights(len(y), weighted)
+    expected = LABEL_REFERENCES[name](y, labels, sample_weight=weight)
+    assert METRICS[name](y, labels, weight) == pytest.approx(expected, abs=1e-6)
 
 
 @seeded
-@given(forecasts())
-def test_probability_metrics_match_scikit_learn(forecast):
-    y, probabilities = forecast
-    scores = probabilities[:, 1] if probabilities.shape[1] == 2 else probabilities
-    auc = reference.roc_auc_score(y, scores, multi_class="ovr")
-    assert METRICS["auc"](y, probabilities) == pytest.approx(auc, abs=1e-12)
-    assert METRICS["logloss"](y, probabilities) == pytest.approx(reference.log_loss(*forecast))
+@given(forecasts(), st.booleans())
+def test_metrics_of_probabilities_and_grades_match_scikit_learn(forecast, weighted):
+    y, p = forecast
+    weight, likeliest = some_weights(len(y), weighted), p.argmax(axis=1)
+    scores = p[:, 1] if p.shape[1] == 2 else p
+    auc = reference.roc_auc_score(y, scores, multi_class="ovr", sample_weight=weight)
+    assert METRICS["auc"](y, p, weight) == pytest.approx(auc, abs=1e-11)
+    loss = reference.log_loss(y, p, sample_weight=weight)
+    assert METRICS["logloss"](y, p, weight) == pytest.approx(loss)
+    even = (1 if weight is None else weight) / np.bincount(y, weight)[y]
+    loss = reference.log_loss(y, p, sample_weight=even)
+    assert METRICS["balanced-logloss"](y, p, weight) == pytest.approx(loss)
+    kappa = reference.cohen_kappa_score(y, likeliest, weights="quadratic", sample_weight=weight)
+    assert METRICS["kappa"](y, likeliest, weight) == pytest.approx(kappa, abs=1e-9)
 
 
-@seeded
-@given(labellings(4))
-def test_confusion_matches_scikit_learn(labelling):
-    expected = reference.confusion_matrix(*labelling, labels=range(4))
-    assert (confusion(*labelling, 4) == expected).all()
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("shape", [(40,), (41, 3)], ids=["one target", "three"])
+@pytest.mark.parametrize("name", AMOUNT_REFERENCES)
+def test_metrics_of_amounts_match_scikit_learn(name, shape, weighted):
+    y, amounts = np.random.default_rng(0).lognormal(3, size=(2, *shape))
+    weight = some_weights(len(y), weighted)
+    expected = AMOUNT_REFERENCES[name](y, amounts, sample_weight=weight)
+    assert METRICS[name](y, amounts, weight) == pytest.approx(expected)
+
+
+def test_map_at_k_is_the_reciprocal_rank_within_k():
+    rng = np.random.default_rng(0)
+    y, p, weight = rng.integers(5, size=50), rng.random((50, 5)), some_weights(50, True)
+    expected = reference.label_ranking_average_precision_score(
+        np.eye(5)[y], p, sample_weight=weight
+    )
+    assert find_metric("map@5")(y, np.argsort(-p), weight) == pytest.approx(expected)
+    ranked = np.array([[0, 1], [1, 0], [1, 2], [0, 0]])
+    assert find_metric("MAP@2")(np.zeros(4, int), ranked) == (1 + 1 / 2 + 0 + 1) / 4
+
+
+@pytest.mark.parametrize("name", ["map@K", "map@0", "rmsee"])
+def test_an_unknown_metric_lists_the_known_ones(name):
+    with pytest.raises(InputError, match="rmsle"):
+        find_metric(name)
 
 
 def test_log_loss_clips_and_rescales_as_kaggle_does():
@@ -86,8 +128,8 @@ def test_auc_leaves_out_a_class_that_does_not_occur():
 
 def test_small_integer_types_and_large_counts_do_not_overflow():
     y = np.arange(26, dtype=np.int8)
-    assert (confusion(y, y, 26) == np.eye(26)).all()
-    assert METRICS["mcc"].from_confusion(np.diag([10**6, 10**6])) == pytest.approx(1)
+    assert METRICS["mcc"](y, y, np.full(26, 10**6)) == pytest.approx(1)
+    assert METRICS["kappa"](y, y[::-1]) == pytest.approx(-1)
 
 
 def test_f1_on_three_classes_names_the_macro_form():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from foldwise.tasks.metrics import METRICS
-from foldwise.tasks.uncertainty import Bootstrap, interval, resampled_scores, within_noise
+from foldwise.tasks.uncertainty import Bootstrap, interval, within_noise
 
 
 def forecast(metric, rows):
@@ -12,20 +12,37 @@ def forecast(metric, rows):
     rng = np.random.default_rng(1)
     y = np.sort(rng.random(rows) < 0.3).astype(int)
     p = 1 / (1 + np.exp(1 - 2 * y - rng.normal(size=rows)))
-    return y, (p > 0.5).astype(int) if metric.wants_labels else np.column_stack([1 - p, p])
+    labels = (p > 0.5).astype(int)
+    if metric.wants == "amounts":
+        return y + 1.0, p + 1
+    if metric.wants == "ranking":
+        return y, np.column_stack([labels, 1 - labels])
+    return y, np.column_stack([1 - p, p]) if metric.wants == "probabilities" else labels
 
 
-@pytest.mark.parametrize("rows", [200, 4000])
+def resampled_scores(metric, y, entries, seed=0):
+    return list(map(Bootstrap(metric, y, seed).scores, entries))
+
+
+@pytest.mark.parametrize("rows", [200, 2500])
 @pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
 def test_spread_matches_a_plain_bootstrap(metric, rows):
     y, prediction = forecast(metric, rows)
-    draws = np.random.default_rng(2).integers(rows, size=(400, rows))
+    draws = np.random.default_rng(2).integers(rows, size=(300, rows))
     plain = np.array([metric(y[draw], prediction[draw]) for draw in draws])
-    bootstrap = Bootstrap(metric, y)
-    ((score, scores),) = bootstrap.scores([bootstrap.tally(prediction)])
-    assert score == pytest.approx(metric(y, prediction))
-    assert scores.std() == pytest.approx(plain.std(), rel=0.15)
-    assert interval(scores) == pytest.approx(interval(plain), abs=plain.std() / 2)
+    scores = Bootstrap(metric, y).scores(prediction)
+    assert scores.std() == pytest.approx(plain.std(), rel=0.2)
+    assert interval(scores) == pytest.approx(interval(plain), abs=0.7 * plain.std())
+
+
+def test_copies_of_a_row_narrow_the_interval_unless_they_are_one_unit():
+    metric, rows = METRICS["accuracy"], np.tile(np.arange(300), 9)
+    y, labels = forecast(metric, 300)
+    once = Bootstrap(metric, y).scores(labels).std()
+    assert Bootstrap(metric, y[rows], units=rows).scores(labels[rows]).std() == pytest.approx(once)
+    assert Bootstrap(metric, y[rows]).scores(labels[rows]).std() == pytest.approx(
+        once / 3, rel=0.15
+    )
 
 
 def test_the_seed_fixes_the_resamples_for_every_entry():

@@ -1,73 +1,36 @@
-import io
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from foldwise.training.recipes import line_up
-from studies import fitted, study_of, table_of
+from studies import fitted, fold_fit, study_of, table_of
 from toy_contests import toy_table
 
 from foldwise.errors import InputError, RunError
-from foldwise.options import MODEL_NAMES
-from foldwise.runs import saving
-from foldwise.training.candidates import rank_candidates
-from foldwise.training.crossval import train
+from foldwise.training.crossval import Trainer
+from foldwise.training.jobs import thread_pool
+from foldwise.training.line_up import line_up
+from foldwise.training.schedule import fit_line_up
 
 
-def first_fold(study):
-    (recipe,) = line_up(study.table, study.settings)
-    return train(study, recipe, study.splits[0])
-
-
-def everything_fitted(trained):
-    saving.save(stream := io.BytesIO(), trained.members)
-    return stream.getvalue()
-
-
-def with_other_rows(study, rows):
-    """The same folds, with `rows` given other numbers, other levels and other labels."""
-    table, y = study.table.take(np.arange(len(study.y))), study.y.copy()
-    table.numbers[rows] = table.numbers[rows[::-1]] * 50 + 7
-    table.codes[rows] = table.codes[rows[0]]
-    y[rows] = 1 - y[rows]
-    return replace(study, table=table, y=y)
-
-
-@pytest.mark.parametrize("features", ["plain", "rich"])
-@pytest.mark.parametrize(
-    ("model", "solver"), [*((name, None) for name in MODEL_NAMES), ("logistic", "adagrad")]
-)
-def test_nothing_fitted_for_a_fold_depends_on_its_validation_rows(model, solver, features):
-    """This covers early stopping too: the kept trees and the kept epoch are in the bytes."""
-    study = study_of(*toy_table(), model=(model,), solver=solver, features=features)
-    split, original = study.splits[0], first_fold(study)
-    changed = first_fold(with_other_rows(study, split.validation))
-    assert everything_fitted(changed) == everything_fitted(original)
-    assert (changed.predictions[-1] != original.predictions[-1]).any()
-    retrained = first_fold(with_other_rows(study, split.training[:5]))
-    assert everything_fitted(retrained) != everything_fitted(original)
-
-
-def test_shuffled_labels_score_at_chance():
-    table, y = toy_table(900)
-    table.codes[:, 1] = np.arange(900) // 2
-    table.columns.levels[1] = list(map(str, range(450)))
-    shuffled = np.random.default_rng(0).permutation(y)
-    study = study_of(table, shuffled, "auc", model=MODEL_NAMES, folds=3)
-    candidates = rank_candidates(study, fitted(study))
-    assert len(candidates) == 6
-    for candidate in candidates:
-        assert candidate.score == pytest.approx(0.5, abs=0.06), candidate.name
-        assert 0.685 < candidate.log_loss < 0.75, candidate.name
-
-
-def test_the_path_has_twelve_penalties_and_log_loss_chooses_among_them():
+def test_log_loss_chooses_along_the_path():
     study = study_of(*toy_table(), model=("logistic",), features="plain")
     (model,) = fitted(study)
-    assert len(model.recipe.values) == 12
-    assert 0 < model.best == model.validation[:, 0].argmin() < 11
-    assert study.measure(study.oof_y, model.oof) == tuple(model.validation[model.best])
+    assert 0 < model.best == model.validation[:, 0].argmin() < len(model.recipe.values) - 1
+    assert study.measure(study.oof_rows, model.oof) == tuple(model.validation[model.best])
     assert (np.diff(model.training[:, 0]) < 0).all()
+
+
+@pytest.mark.parametrize("values", [[100.0, 30.0], [1e-5, 3e-6]], ids=["too high", "too low"])
+def test_a_path_whose_best_value_is_at_an_end_extends_itself(values):
+    study = study_of(*toy_table(), model=("logistic",), features="plain", folds=2)
+    (usual,), (recipe,) = fitted(study), line_up(study)
+    with thread_pool(1) as pool:
+        trainer, short = Trainer(study, pool), replace(recipe, values=values)
+        model = trainer.finish(short, trainer.start(short))
+    assert list(model.recipe.values) == sorted(model.recipe.values, reverse=True)
+    assert 0 < model.best < len(model.recipe.values) - 1
+    assert model.validation[model.best, 0] < 1.05 * usual.validation[usual.best, 0]
+    assert study.measure(study.oof_rows, model.oof) == tuple(model.validation[model.best])
 
 
 @pytest.mark.parametrize(
@@ -95,19 +58,19 @@ def test_the_users_own_path_is_followed(model, option):
 )
 def test_options_reach_their_models(model, option):
     usual = {"model": (model,), "features": "plain", "solver": "adam", "epochs": 2}
-    before, after = (first_fold(study_of(*toy_table(), **one)) for one in (usual, usual | option))
+    before, after = (fold_fit(study_of(*toy_table(), **one)) for one in (usual, usual | option))
     assert (before.predictions[0] != after.predictions[0]).any()
 
 
 @pytest.mark.parametrize(
-    ("model", "holdout", "rows"),
-    [("logistic", None, [240]), ("mlp", None, [160] * 3), ("mlp", 0.25, [240])],
+    ("model", "holdout", "members"),
+    [("logistic", None, 1), ("mlp", None, 3), ("mlp", 0.25, 1)],
 )
-def test_new_rows_are_predicted_by_a_refit_or_by_the_folds(model, holdout, rows):
+def test_new_rows_are_predicted_by_a_refit_or_by_the_folds(model, holdout, members):
     study = study_of(*toy_table(), model=(model,), folds=3, holdout=holdout, epochs=2)
-    (validated,) = fitted(study)
-    assert [member.class_counts.sum() for member in validated.members] == rows
-    assert validated.refitted == (rows == [240])
+    with thread_pool(1) as pool:
+        (validated,), _ = fit_line_up(Trainer(study, pool), line_up(study), None, print)
+    assert (len(validated.members), validated.refitted) == (members, members == 1)
 
 
 def test_rich_features_let_a_linear_model_learn_a_bend_and_a_cross():
@@ -134,7 +97,7 @@ def test_a_class_that_a_fold_never_met_keeps_a_small_probability_in_its_own_colu
 
 
 def test_bad_settings_name_their_option():
-    with pytest.raises(InputError, match="--shrinkage"):
+    with pytest.raises(InputError, match="generative: shrinkage"):
         fitted(study_of(*toy_table(), model=("generative",), shrinkage=(2.0,)))
-    with pytest.raises(RunError, match="--learning-rate"):
+    with pytest.raises(RunError, match=r"--set mlp\.learning_rate"):
         fitted(study_of(*toy_table(), model=("mlp",), solver="momentum", learning_rate=1e12))

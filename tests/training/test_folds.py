@@ -3,14 +3,15 @@ import pytest
 
 from foldwise.errors import InputError
 from foldwise.options import Settings
-from foldwise.training.folds import make_splits
+from foldwise.training.folds import make_deck, make_splits
 
 Y = np.random.default_rng(0).permutation(np.repeat([0, 1, 2], [70, 27, 3]))
 KEY = np.random.default_rng(1).integers(25, size=100) * 3
 
 
 def splits(key=None, **options):
-    return make_splits(Y, Settings(**options), key)
+    settings = Settings(**options)
+    return make_splits(make_deck(Y, settings, key), settings, key)
 
 
 def scored(some):

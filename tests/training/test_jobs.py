@@ -3,28 +3,24 @@ from functools import partial
 from threading import Barrier, Event
 
 import pytest
-from foldwise.models.logistic import LogisticRegression
 from models.samples import problem
 
+from foldwise import models
 from foldwise.cancellation import Cancelled, stop_signal
-from foldwise.models.generative import GaussianGenerative
-from foldwise.models.mlp import MultilayerPerceptron
-from foldwise.models.svm import LinearSVM
-from foldwise.models.trees.boosting import BoostedTrees
 from foldwise.training.jobs import run_jobs
 
 # Only so that a broken pool fails the test instead of hanging it.
 GIVE_UP = 60
 
 
-def test_jobs_run_side_by_side_and_results_keep_their_numbers():
+def test_jobs_run_side_by_side_and_results_keep_their_order():
     meeting = Barrier(3, timeout=GIVE_UP)
 
     def meet(value):
         meeting.wait()
         return value
 
-    assert dict(run_jobs([partial(meet, letter) for letter in "abc"], 3)) == dict(enumerate("abc"))
+    assert run_jobs([partial(meet, letter) for letter in "abc"], 3) == list("abc")
 
 
 def test_a_failure_is_raised_and_calls_off_the_running_jobs():
@@ -40,21 +36,31 @@ def test_a_failure_is_raised_and_calls_off_the_running_jobs():
         raise KeyError("lost")
 
     with pytest.raises(KeyError, match="lost"):
-        list(run_jobs([wait, fail], 2))
+        run_jobs([fail, wait], 2)
     assert called_off.wait(GIVE_UP)
 
 
-def test_a_passed_deadline_yields_no_unfinished_job():
-    assert list(run_jobs([lambda: stop_signal.get().wait(GIVE_UP)], 1, time.monotonic())) == []
+def test_a_passed_deadline_waits_for_no_job():
+    with pytest.raises(TimeoutError):
+        run_jobs([lambda: stop_signal.get().wait(GIVE_UP)], 1, time.monotonic())
 
 
 @pytest.mark.parametrize(
-    "kind", [LogisticRegression, GaussianGenerative, LinearSVM, MultilayerPerceptron, BoostedTrees]
+    "kind",
+    [
+        "LogisticRegression",
+        "GaussianGenerative",
+        "LinearSVM",
+        "MultilayerPerceptron",
+        "BoostedTrees",
+        "RandomForest",
+        "KernelRidgeClassifier",
+    ],
 )
 def test_every_model_can_be_called_off(kind):
     def fit_after_the_signal():
         stop_signal.get().set()
-        return kind().fit(*problem())
+        return getattr(models, kind)().fit(*problem())
 
     with pytest.raises(Cancelled):
-        list(run_jobs([fit_after_the_signal], 1))
+        run_jobs([fit_after_the_signal], 1)

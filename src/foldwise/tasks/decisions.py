@@ -88,7 +88,7 @@ def as_they_are(y: np.ndarray, estimates: np.ndarray) -> list[Decision]:
 
 def class_factors(y: np.ndarray, estimates: np.ndarray) -> list[Decision]:
     """Thresholds, or factors that trade accuracy for balance. The mildest come first."""
-    counts = _class_counts(y, estimates)
+    counts = np.maximum(estimates.sum(axis=0), 1)  # those expected, so that no label has a say
     if len(counts) > 2:
         return [Likeliest(counts**-power) for power in np.linspace(0, 1.2, 13)]
     # A very rare class needs thresholds near its own share, which may be below 0.01.
@@ -99,7 +99,7 @@ def class_factors(y: np.ndarray, estimates: np.ndarray) -> list[Decision]:
 
 
 def even_priors(y: np.ndarray, estimates: np.ndarray) -> list[Decision]:
-    return [Priors(1 / _class_counts(y, estimates))]
+    return [Priors(1 / np.maximum(np.bincount(y, minlength=estimates.shape[1]), 1))]
 
 
 def top_classes(count: int) -> Options:
@@ -128,7 +128,3 @@ def rescalings(y: np.ndarray, estimates: np.ndarray) -> list[Decision]:
 
 def _top_classes(count: int, y: np.ndarray, estimates: np.ndarray) -> list[Decision]:
     return [TopClasses(count)]
-
-
-def _class_counts(y: np.ndarray, estimates: np.ndarray) -> np.ndarray:
-    return np.maximum(np.bincount(y, minlength=estimates.shape[1]), 1.0)

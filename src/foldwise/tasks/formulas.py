@@ -95,6 +95,7 @@ def mcc(sums: np.ndarray) -> np.ndarray:
 
 
 def grade_sums(y: np.ndarray, grades: np.ndarray, blocks: Blocks) -> np.ndarray:
+    y, grades = y.astype(float), grades.astype(float)
     return blocks.sums(1, y, grades, y**2 + grades**2, (y - grades) ** 2)
 
 

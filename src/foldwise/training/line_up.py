@@ -43,7 +43,7 @@ def line_up(study: Study) -> list[Recipe]:
             name = _unused_name(name, [*_RESERVED, *recipes])
             recipes[name] = _outside(name, estimator, study)
     for key in settings.set:
-        if key.partition(".")[0] not in recipes:
+        if key.partition(".")[0] not in (*recipes, *MODELS):
             raise InputError(
                 f"--set {key}: this run has no such model. It has {', '.join(recipes)}."
             )
@@ -95,10 +95,15 @@ def unused_options(recipes: list[Recipe], settings: Settings) -> list[str]:
         needs["normalize"] = "--features plain"
     if settings.holdout or settings.fold_column:
         needs["folds"] = "folds that are drawn"
-    return [
+    unread = [
         f"--{'no-' * (name == 'normalize')}{name.replace('_', '-')} has no effect: it is for {use}."
         for name, use in needs.items()
         if getattr(settings, name) != getattr(Settings(), name)
+    ]
+    return unread + [
+        f"--set {key} has no effect: it is for --model {model}."
+        for key in settings.set
+        if (model := key.partition(".")[0]) not in [recipe.name for recipe in recipes]
     ]
 
 
