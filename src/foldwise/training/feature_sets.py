@@ -21,7 +21,7 @@ Fitted = tuple[Inputs, Any]
 FeatureSet = Callable[[Sample, Pilot | None, Settings], Fitted]
 """Gives the fitted inputs, and the features of the sample's own rows."""
 
-_COVARIANCE_COLUMNS = 1500  # few enough for their covariance to be quick
+_COVARIANCE_COLUMNS = 700  # few enough for their covariance to be quick
 _NETWORK_COLUMNS = 3000  # every step updates a layer's worth of weights for each, however rare
 
 

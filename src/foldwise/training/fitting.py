@@ -49,7 +49,10 @@ class Fold:
         if weight is not None and weight.any():
             weight = (weight / weight.mean()).astype(np.float32)
         seed = study.settings.seed * 1009 + self.index
-        return Sample(table, targets, study.loss, study.deck.take(rows), weight, seed)
+        deck = study.deck.take(rows)
+        if not validation:  # the study's deciles of an amount know the validation rows too
+            deck = replace(deck, strata=study.task.strata(study.y[rows]))
+        return Sample(table, targets, study.loss, deck, weight, seed)
 
 
 @dataclass(frozen=True)
