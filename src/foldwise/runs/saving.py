@@ -53,6 +53,7 @@ TAGS = {
     "part": "features.terms:Part",
     "tree inputs": "features.tree_inputs:TreeInputs",
     "lookup": "features.tree_inputs:Lookup",
+    "pair lookup": "features.tree_inputs:PairLookup",
     "coordinates": "features.coordinates:Coordinates",
     "target scale": "models.target_scale:TargetScale",
     "linear": "models.linear:LinearScorer",
