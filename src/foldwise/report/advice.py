@@ -8,6 +8,7 @@ from typing import Any
 from foldwise.report.analyses.verdict import Judge, Verdict
 from foldwise.report.commands import Commands
 from foldwise.report.run import FinishedRun
+from foldwise.training.candidates import BLEND
 from foldwise.training.catalogue import MODELS
 from foldwise.training.crossval import Validated
 from foldwise.training.line_up import QUICK, SHORTHANDS
@@ -115,7 +116,8 @@ def _widen(run: FinishedRun, verdict: Verdict) -> Iterator[Step]:
 
 def _search(run: FinishedRun) -> Iterator[Step]:
     settings = run.study.settings
-    used = {model.recipe.family for model in run.models if model.name in run.chosen.weights}
+    blend = next((one for one in run.candidates if one.name == BLEND), run.chosen)
+    used = {model.recipe.family for model in run.models if model.name in blend.weights}
     if settings.time_limit or not used & {variant.family for variant in PORTFOLIO}:
         return
     if settings.trials and not settings.budget:
