@@ -154,6 +154,15 @@ def test_every_option_is_in_the_command_and_it_makes_the_same_entry(tmp_path):
     assert "sklearn" in report["reproduce"]["versions"]
 
 
+def test_advice_leaves_to_contest_toml_what_it_says_but_keeps_what_overruled_it(tmp_path):
+    contest = contest_of(tmp_path / "contest", people())
+    (contest / "contest.toml").write_text("holdout = 0.3\nseed = 7\n")
+    report, _ = reported(tmp_path, contest, folds=5)
+    again, step = report["commands"]["again"], report["next_steps"][0]["command"]
+    assert "--seed 7" in again and "--seed" not in step
+    assert "--folds 5" in again and "--folds 5" in step
+
+
 def test_a_budget_and_a_cluster_are_in_the_command(tmp_path, monkeypatch):
     from foldwise import pipeline
 

@@ -125,7 +125,12 @@ def _search(run: FinishedRun) -> Iterator[Step]:
         yield Step("trials", text, {"trials": _MORE_TIME * settings.trials})
         return
     spent = max(time.monotonic() - run.started, settings.budget or 0)
-    text = f"Search other settings and seeds, and blend them. This run took {spent:.1f} seconds."
+    today = (
+        f"Today's budget was {settings.budget:g} seconds"
+        if settings.budget
+        else "This run had no search"
+    )
+    text = f"Search other settings and seeds, and blend them. {today}."
     yield Step("budget", text, {"budget": _more_seconds(spent), "trials": None})
 
 

@@ -2,11 +2,12 @@
 
 import ast
 import shlex
-from contextlib import suppress
 from dataclasses import replace
 from numbers import Number
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from foldwise.contest.config import resolve_settings
 from foldwise.errors import InputError
@@ -23,49 +24,59 @@ class Commands:
     """
 
     def __init__(self, run: FinishedRun) -> None:
-        self._run, self._stored = run, Settings()
-        if run.source != _IN_MEMORY:
-            with suppress(InputError):
-                self._stored = resolve_settings(Path(run.source), {})
+        self._run = run
+        self._stored = self._in_effect({}) or Settings()  # what contest.toml alone gives
 
     def same(self, folder: str | None = None) -> str:
-        """The run again, into a `folder` inside its own, so that its entry is not replaced."""
-        return self._spelt(self._run.study.settings, folder)
+        """The run again, into a `folder` inside its own, so that its entry is not replaced.
+
+        It repeats what contest.toml says, since that file may change.
+        """
+        return self._spelt(self._options(self._run.study.settings, Settings()), folder)
 
     def changed(self, folder: str, **changes: Any) -> str | None:
-        """The run with other settings; None if the models would refuse them."""
+        """The run with other settings; None if they would be refused."""
         study = self._run.study
         settings = replace(replace(study.settings, note=None, full_report=False), **changes)
-        # An option that is left out falls back on contest.toml.
-        unset = [name for name, value in changes.items() if _is_unset(value)]
-        in_effect = replace(settings, **{name: getattr(self._stored, name) for name in unset})
+        options = self._options(settings, self._stored)
+        if (in_effect := self._in_effect(options)) is None:
+            return None
         try:
-            if self._run.models:
-                line_up(replace(study, settings=in_effect))
+            line_up(replace(study, settings=in_effect))
         except InputError:
             return None
-        return self._spelt(settings, folder)
+        return self._spelt(options, folder)
 
-    def _spelt(self, settings: Settings, folder: str | None) -> str:
-        run, defaults, stored = self._run, vars(Settings()), vars(self._stored)
-        # A default must be spelt out if it overruled contest.toml.
+    def _options(self, settings: Settings, unsaid: Settings) -> dict[str, Any]:
+        """Those that must be given, and any others that differ from `unsaid`."""
         options = {
             name: value
             for name, value in vars(settings).items()
-            if not _is_unset(value)
-            and not value == defaults[name] == stored[name]
-            and (name in BLEND_SETTINGS or not run.blended)
+            if value not in (None, (), {})
+            and not value == vars(unsaid)[name] == vars(self._stored)[name]
         }
+        if self._stored.holdout and not settings.holdout:  # only --folds overrules that
+            options["folds"] = settings.folds
+        elif settings.holdout and "folds" in options:
+            options["holdout"] = settings.holdout
+        return options
+
+    def _in_effect(self, options: dict[str, Any]) -> Settings | None:
+        source = pd.DataFrame() if self._run.source == _IN_MEMORY else Path(self._run.source)
+        try:
+            return resolve_settings(source, options)
+        except InputError:
+            return None
+
+    def _spelt(self, options: dict[str, Any], folder: str | None) -> str:
+        run = self._run
+        options = {k: v for k, v in options.items() if k in BLEND_SETTINGS or not run.blended}
         if folder is not None:
             options["out"] = str(run.out / folder)
         in_memory = run.source == _IN_MEMORY or run.frames
         if in_memory or not all(map(_can_be_typed, options, options.values())):
             return _python_call(run, options)
         return _shell_command(run, options)
-
-
-def _is_unset(value: Any) -> bool:
-    return value is None or (isinstance(value, tuple) and not value)
 
 
 def _can_be_typed(name: str, value: Any) -> bool:
