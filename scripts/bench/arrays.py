@@ -1,7 +1,6 @@
 """Tables as plain arrays, so that tree libraries race on exactly the same input."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -42,12 +41,11 @@ class Arrays:
         return (y[:, None] if classes is None else y[:, None] == classes).astype(np.float32)
 
 
-def named(folders, names):
-    """Yield (name, Arrays) for those of the contests that are among `folders`, or beside them."""
-    homes = sorted({Path(folder).parent for folder in folders})
+def named(contests, names):
+    """Yield (name, Arrays) for those of the names that are folders in `contests`."""
     for name in names:
-        if found := [home / name for home in homes if (home / name).is_dir()]:
-            yield name, _arrays(found[0])
+        if (contests / name).is_dir():
+            yield name, _arrays(contests / name)
 
 
 def _arrays(folder):

@@ -20,8 +20,8 @@ CONTESTS = {"census": 30, "otto": 20, "obesity-s4e2": 60, "abalone-s4e4": 30, "b
 PEERS = {"random": "ExtraTrees", "best": "RandomForest"}
 
 
-def rows(folders):
-    for name, data in arrays.named(folders, CONTESTS):
+def rows(contests):
+    for name, data in arrays.named(contests, CONTESTS):
         for cuts, peer in PEERS.items():
             model = Forest(
                 trees=CONTESTS[name],

@@ -93,8 +93,8 @@ class LightGBM:
         return lightgbm.Dataset(self.data.X, self.data.y, categorical_feature=categorical)
 
 
-def rows(folders):
-    for name, data in arrays.named(folders, CONTESTS):
+def rows(contests):
+    for name, data in arrays.named(contests, CONTESTS):
         with threadpool_limits(1):
             sides = Ours(data), LightGBM(data)
             curves = [[(one, side.curve(one)) for one in side.grid()] for side in sides]

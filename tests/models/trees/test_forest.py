@@ -27,6 +27,11 @@ def test_on_noise_the_calibration_leaves_only_the_prior():
     assert Logistic().predict(votes.scores(new)) == pytest.approx(0.2, abs=0.06)
 
 
+def test_the_calibration_never_reverses_the_votes():
+    X, y = np.arange(200.0)[:, None], np.arange(200) % 2  # a row's neighbours always mislead
+    assert Forest(trees=20).train(rows_of(X, y), Logistic()).scorer.slope == 0
+
+
 def test_where_classes_are_well_apart_the_calibration_sharpens_the_votes():
     rng, y = np.random.default_rng(0), np.arange(1200) % 30
     rows = rows_of(rng.normal(size=(30, 12))[y] + rng.normal(0, 0.5, (1200, 12)), np.eye(30)[y])

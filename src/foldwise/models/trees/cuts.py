@@ -53,7 +53,7 @@ def measure_cut(node: Node, ranks: np.ndarray, cut: int) -> Choice:
             for place in range(bounds[run], bounds[run + unsigned(1)]):
                 right += amounts[amount, place] * np.float32(ranks[place] > last_left)
             excess += (right - right_weight * means[run, amount]) ** 2
-    return Choice(cut, _gain(excess, right_weight, node.total_weight))
+    return Choice(cut, _gain(excess, float(right_weight), node.total_weight))
 
 
 @part

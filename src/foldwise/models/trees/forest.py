@@ -98,16 +98,20 @@ class Forest(Model):
 
 @dataclass(eq=False, kw_only=True)
 class RandomForest(Classifier, Forest):
-    """A forest for classes, with scikit-learn's conventions."""
+    """For classes, with scikit-learn's conventions. `cuts="random"` makes it extra trees."""
 
     allows_missing = True
+
+    cuts: str = "best"
 
 
 @dataclass(eq=False, kw_only=True)
 class RandomForestRegressor(Regressor, Forest):
-    """A forest for amounts, with scikit-learn's conventions."""
+    """For amounts, with scikit-learn's conventions. `cuts="random"` makes it extra trees."""
 
     allows_missing = True
+
+    cuts: str = "best"
 
 
 def _units(deck: Deck, rng: np.random.Generator) -> np.ndarray:

@@ -25,16 +25,16 @@ def sample_rows(
     """
     count = unsigned(len(gradient))
     size = np.empty(len(gradient), np.float32)
-    for row in range(count):
-        size[row] = np.sqrt(gradient[row] ** 2 + hessian[row] ** 2)
+    for place in range(count):
+        size[place] = np.sqrt(gradient[place] ** 2 + hessian[place] ** 2)
     # A row of this size or more is sure to be drawn.
     sure = np.float32(max(_sum(size) / (share * count), _TINY) if share < 1 else _TINY)
 
     rows = np.empty(len(gradient), np.uint32)
     drawn = unsigned(0)
-    for row in range(count):
-        rows[drawn] = row
-        drawn += unsigned(draws[row] * sure < size[row])
+    for place in range(count):
+        rows[drawn] = place
+        drawn += unsigned(draws[place] * sure < size[place])
     rows = rows[:drawn]
 
     # No weighted gradient or Hessian exceeds its row's weighted size.

@@ -85,6 +85,7 @@ class Votes:
             return float(value), gradient + penalty * (point - usual)
 
         found, _ = minimise(objective, usual, tolerance=_TOLERANCE)
+        found[0] = max(found[0], 0)  # on noise, chance could turn the votes upside down
         slope, shift = float(found[0]), found[1:]
         return replace(self, slope=slope, intercept=centre * (1 - slope) + shift), objective(found)[
             0
