@@ -13,6 +13,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import foldwise
 from foldwise.report import advice
+from foldwise.runs import fitted_models
+from foldwise.training.jobs import thread_pool
 
 OWN_CODE = """
 import numpy as np
@@ -164,9 +166,7 @@ def test_advice_leaves_to_contest_toml_what_it_says_but_keeps_what_overruled_it(
 
 
 def test_a_budget_and_a_cluster_are_in_the_command(tmp_path, monkeypatch):
-    from foldwise import pipeline
-
-    monkeypatch.setattr(pipeline, "cluster_pool", lambda address: pipeline.thread_pool(1))
+    monkeypatch.setattr(fitted_models, "cluster_pool", lambda address: thread_pool(1))
     contest = contest_of(tmp_path / "contest", people())
     report, page = reported(tmp_path, contest, budget=0.5, cluster="tcp://127.0.0.1:1")
     assert report["reproduce"]["command"].endswith("--budget 0.5 --cluster tcp://127.0.0.1:1")

@@ -16,6 +16,7 @@ from foldwise.training.portfolio import PORTFOLIO
 
 # More time is worth asking for only in steps of at least this factor.
 _MORE_TIME = 4
+_ADDED_MODELS = 2  # the first in the table, which are worth the most for their time
 _BUDGETS = (30, 60, 120, 300, 600, 1800, 3600)
 
 
@@ -105,8 +106,12 @@ def _widen(run: FinishedRun, verdict: Verdict) -> Iterator[Step]:
     if verdict.remedy == "bend" and settings.features == "plain":
         text = "Let the models bend: use rich features. Today they are plain."
         yield Step("rich", text, {"features": "rich", "penalty": (), "normalize": True})
-    usual = [name for name, kind in MODELS.items() if kind.cost == "core" and loss in kind.losses]
-    if settings.model and (absent := [name for name in usual if name not in settings.model]):
+    absent = [
+        name
+        for name, kind in MODELS.items()
+        if loss in kind.losses and name not in settings.model and kind.cost(run.study) == "always"
+    ][:_ADDED_MODELS]
+    if settings.model and absent:
         names = ", ".join(model.name for model in _settable(run))
         text = (
             f"Add {' and '.join(absent)}: a blend gains from models that differ. Today's: {names}."

@@ -20,6 +20,7 @@ from foldwise.report.commands import Commands
 from foldwise.report.reproduce import describe_reproduction
 from foldwise.report.run import FinishedRun
 from foldwise.report.summary import describe_answer, describe_data
+from foldwise.training.catalogue import suited_features
 
 FORMAT = 1
 
@@ -64,7 +65,7 @@ def gather(run: FinishedRun) -> dict[str, Any]:
             "source": run.source,
             "blended": run.blended,
             "note": settings.note,
-            "features": settings.features,
+            "features": suited_features(study),
             "full_report": settings.full_report,
             "notes": run.notes,
             "seconds": time.monotonic() - run.started,
