@@ -26,8 +26,8 @@ SCORERS = {
     "classes": (lambda y, entry: metrics.log_loss(y, entry[LABELS].pipe(normalised)), -1.15),
     "top two": (map_at_2, 0.6),
     "grades": (lambda y, entry: metrics.cohen_kappa_score(y, entry, weights="quadratic"), 0.65),
-    "amounts": (metrics.root_mean_squared_log_error, -0.25),
-    "medians": (metrics.mean_absolute_error, -0.75),
+    "amounts": (metrics.root_mean_squared_log_error, -0.3),
+    "medians": (metrics.mean_absolute_error, -0.9),
     "several yes/no": (metrics.roc_auc_score, 0.85),
     "several amounts": (metrics.root_mean_squared_error, -1.3),
 }

@@ -102,7 +102,7 @@ def test_a_broken_estimator_is_named(broken, submit):
     ("model", "message"),
     [
         ("woods", "Choose from"),
-        ("sklearn.svm:Absent", "Name an installed class"),
+        ("sklearn.svm:Absent", "an installed module"),
         ("sklearn.svm:LinearSVC", "predict_proba"),
         ("foldwise.models:Ridge", "predict_proba"),
         ("a/b=sklearn.naive_bayes:GaussianNB", "only letters"),

@@ -78,7 +78,7 @@ def blend(
         study = study_of(draft.contest, splits)
         too_many = frozenset(oofs if len(oofs) > _MOST_CHALLENGERS else ())
         candidates = rank_candidates(study, oofs, too_many)
-        return draft.publish(study, [], candidates, test, [str(path) for path in paths])
+        return draft.publish(study, [], candidates, test, past_runs.lasting_names(paths))
 
 
 def study_of(contest: Contest, splits: list[Split] | None = None) -> Study:
@@ -86,7 +86,9 @@ def study_of(contest: Contest, splits: list[Split] | None = None) -> Study:
     deck = make_deck(contest.task.strata(contest.y), settings, key)
     if splits is None:
         scored = np.flatnonzero(~contest.is_extra)
-        splits = make_splits(deck.take(scored), settings, None if key is None else key[scored])
+        # Their own strata, so that a run with extra rows has the folds of one without.
+        own = replace(deck.take(scored), strata=contest.task.strata(contest.y[scored]))
+        splits = make_splits(own, settings, None if key is None else key[scored])
         splits = with_extra_rows(splits, contest.is_extra, contest.train, deck)
     transform = None if settings.transform is None else load_transform(settings.transform)
     rows = contest.train, contest.y, contest.task, contest.metric, deck, splits

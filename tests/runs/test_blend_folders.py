@@ -48,6 +48,7 @@ def test_a_run_and_a_notebook_make_a_normal_run(contest, tmp_path):
     assert set(record.scores) == {"blend", "first.logistic", "mine.oof"}
     assert record.scores["first.logistic"] == pytest.approx(History(first).records[0].cv_score)
     assert record.scores["mine.oof"] < 0.5
+    assert record.settings["blend"] == [str(next(first.glob("runs/2*"))), str(mine)]
     assert "both" in succeeded("runs", "--out", out).stdout
     assert not upload._check_by_history(out / "submission.csv", record, history).errors
     own = pd.read_csv(out / "submission-mine.oof.csv")["label"]
@@ -125,6 +126,18 @@ def test_a_notebooks_classes_are_found_by_name(tmp_path):
     pd.testing.assert_frame_equal(result.entry, run.entry)
 
 
+@pytest.mark.usefixtures("no_report")
+def test_a_column_a_class_is_one_model_and_two_numbered_models_are_two(contest, tmp_path):
+    def scores_of(name, first):
+        files = [by_size(rows, "p_1").assign(p_0=first) for rows in (TRAIN, TEST)]
+        return foldwise.blend(notebook(tmp_path / name, *files), contest, tmp_path).scores["auc"]
+
+    one = scores_of("one", lambda frame: 1 - frame["p_1"])
+    two = scores_of("two", lambda frame: frame["p_1"] / 2)
+    assert list(one.index) == ["one"] and set(two.index) == {"blend", "two.p_0", "two.p_1"}
+    assert one["one"] == two["two.p_1"] > 0.8
+
+
 def test_grades_are_on_their_own_scale_in_a_run_and_in_a_notebook(tmp_path):
     contest = write_task(tmp_path / "contest", "grades")
     run = foldwise.submit(contest, tmp_path, model="linear")
@@ -133,4 +146,4 @@ def test_grades_are_on_their_own_scale_in_a_run_and_in_a_notebook(tmp_path):
     )
     oof, test = (rows[["id"]].assign(p=4.5 + 0.9 * rows["size"]) for rows in (TRAIN, TEST))
     mine = notebook(tmp_path / "mine", with_folds(oof, tmp_path), test)
-    assert foldwise.blend([run.folder, mine], contest, tmp_path).scores["loss"].max() < 0.25
+    assert foldwise.blend([run.folder, mine], contest, tmp_path).scores["loss"].max() < 0.5

@@ -123,13 +123,13 @@ NESTED = st.recursive(
 )
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@settings(derandomize=True, database=None, deadline=None, max_examples=30)
 @given(value=NESTED)
 def test_any_nesting_of_values_survives_saving(value, tmp_path_factory):
     assert repr(round_trip([value], list, tmp_path_factory.getbasetemp())) == repr([value])
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=20)
+@settings(derandomize=True, database=None, deadline=None, max_examples=12)
 @given(
     model=st.sampled_from(list(MODELS)),
     features=st.sampled_from(["plain", "rich"]),

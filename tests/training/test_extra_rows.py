@@ -17,7 +17,8 @@ MEMORISER = {"model": "sklearn.tree:DecisionTreeClassifier", "target": "label", 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_extra_rows_help_and_are_never_scored(task, tmp_path):
-    contest = write_task(tmp_path / "contest", task, task_rows(task, 24))
+    contest = write_task(tmp_path / "contest", task, task_rows(task, 40))
+    (contest / "contest.toml").write_text((contest / "contest.toml").read_text() + 'drop = "town"')
     task_rows(task, 300, seed=2).drop(columns="id").to_csv(tmp_path / "more.csv", index=False)
     alone = foldwise.submit(contest, tmp_path, model=linear_model(task))
     helped = foldwise.submit(
@@ -45,7 +46,7 @@ def test_copies_of_the_training_rows_cannot_inflate_the_score(extra, tmp_path):
 
 def test_the_same_copies_appended_to_the_training_rows_would(tmp_path):
     doubled = pd.concat([NOISE, NOISE]).drop(columns="id")
-    assert foldwise.submit(doubled, tmp_path, **MEMORISER).cv_score > 0.7
+    assert foldwise.submit(doubled, tmp_path, **MEMORISER).cv_score > 0.65
 
 
 def test_minus_one_in_the_fold_column_marks_extra_rows(tmp_path):

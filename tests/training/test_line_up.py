@@ -110,5 +110,6 @@ def test_a_new_update_rule_works_from_the_command_line(submit, tmp_path, monkeyp
 def test_a_solver_that_stops_short_says_so_in_the_terminal(submit, monkeypatch):
     assert "stopped short" not in succeeded(*submit, *QUICK).stderr
     monkeypatch.setattr(newton, "_MOST_STEPS", 1)
+    monkeypatch.setattr(newton, "_MAX_HESSIANS", 1)
     message = succeeded(*submit, *QUICK, "--penalty", "0.01").stderr
     assert "Warning: logistic: L-BFGS stopped short" in message

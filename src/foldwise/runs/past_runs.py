@@ -42,6 +42,18 @@ def with_shared_options(folders: list[Path], given: dict[str, Any]) -> dict[str,
     return options
 
 
+def lasting_names(folders: list[Path]) -> list[str]:
+    """An output folder changes with each run, so it is named by the run that it now shows."""
+    return [
+        str(
+            History(folder).folder(record)
+            if record and record.id != folder.resolve().name
+            else folder
+        )
+        for folder, record in zip(folders, map(_record_of, folders), strict=True)
+    ]
+
+
 def _record_of(folder: Path) -> Record | None:
     """The folder is a run's own, or an output folder with its latest run's files, or neither."""
     if (folder / RECORD).exists():

@@ -14,6 +14,7 @@ from foldwise.files import without_guard
 from foldwise.reading.formats import read_text_table
 from foldwise.reading.labels import match_labels
 from foldwise.reading.spelling import text_key
+from foldwise.tasks.task import Task
 
 _FOLD_KEYS = ("fold", "kfold", "folds")
 _NOT_PREDICTIONS = ("answer", "weight", "unit", *_FOLD_KEYS, *INDEX_KEYS)
@@ -61,10 +62,8 @@ class PredictionFile:
                 grouped["" if several and not colon else model].append(place)
         if y is not None and "label" in grouped and len(grouped) > 1:
             raise InputError(f"{self.path}: its labels are not this contest's. Check --contest.")
-        is_yes_no = self.task.kind == "classes" and not several
-        if is_yes_no and (order := class_columns(list(grouped), self.task.classes)):
-            return {"": self._predictions([*grouped.values()][order.index(1)], rows)}
-        return {name: self._predictions(places, rows) for name, places in grouped.items()}
+        models = {name: self._predictions(places, rows) for name, places in grouped.items()}
+        return _as_one_model(models, self.task) or models
 
     def _find(self, *names: str) -> int | None:
         keys = list(map(text_key, self.names))
@@ -108,3 +107,13 @@ class PredictionFile:
                 column.refuse((numbers < 0) | (numbers > 1), "is not a probability. Give those")
             values.append(numbers[column.rows][rows])
         return task.from_columns(np.column_stack(values))
+
+
+def _as_one_model(columns: dict[str, np.ndarray], task: Task) -> dict[str, np.ndarray] | None:
+    """Two columns that are named after two classes, and sum to 1, are one model's."""
+    if len(columns) != 2 or task.loss != "logistic" or len(task.names) > 1:
+        return None
+    order, values = class_columns(list(columns), task.classes), list(columns.values())
+    if order is None or not np.allclose(values[0] + values[1], 1, atol=0.01):
+        return None
+    return {"": values[order.index(1)]}

@@ -33,18 +33,15 @@ def with_extra_rows(
 
 
 def _fingerprints(table: Table, extra: np.ndarray) -> np.ndarray:
-    """Equal for rows that agree in every column that the extra rows fill."""
+    """Equal for rows that agree in every column that varies among the extra rows.
+
+    Any other column could disguise a copy: one that their file lacks, or a join that missed them.
+    """
     if not isinstance(table.numbers, np.ndarray):
         return table.numbers @ np.random.default_rng(0).random(table.numbers.shape[1])
-    # Single precision, because a copy of a row may have been saved with fewer digits.
+    # Single precision, because a copy may have been saved with fewer digits. Adding 0 ends -0.
     with np.errstate(over="ignore"):
-        numbers = [
-            own.astype(np.float32) + 0 for own in table.numbers.T if not np.isnan(own[extra]).all()
-        ]
-    codes = [
-        own
-        for own, levels in zip(table.codes.T, table.columns.levels, strict=True)
-        if any(code >= 0 and levels[code] for code in np.unique(own[extra]))
-    ]
-    columns = pd.DataFrame(dict(enumerate([np.zeros(len(table)), *numbers, *codes])))
+        numbers = table.numbers.astype(np.float32) + 0
+    varying = [own for own in (*numbers.T, *table.codes.T) if len(pd.unique(own[extra])) > 1]
+    columns = pd.DataFrame(dict(enumerate([np.zeros(len(table)), *varying])))
     return pd.util.hash_pandas_object(columns, index=False).to_numpy()

@@ -3,6 +3,7 @@
 import copy
 import inspect
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -92,12 +93,14 @@ class OutsideRecipe(Recipe):
         accepted = inspect.signature(estimator.fit).parameters
         keywords: dict[str, Any] = {}
         kept = np.arange(len(y))
-        if "eval_set" in accepted and _stops_early(estimator):
+        if {"eval_set", "eval_X"} & set(accepted) and _stops_early(estimator):
             held = sample.deck.hold_out(_STOPPING_SHARE, np.random.default_rng(sample.seed))
             held &= sample.loss.fits_amounts | np.isin(y, y[~held])  # every class must be learned
+            if not held.any() or held.all():
+                raise InputError(f"{self.name} has too few rows or groups to stop early on.")
             kept, stopping = np.flatnonzero(~held), np.flatnonzero(held)
-            keywords["eval_set"] = [(rows_of(X, stopping), y[stopping])]
-            keywords |= {"verbose": False} if "verbose" in accepted else {}
+            weight = None if sample.weight is None else sample.weight[stopping]
+            keywords = _stopping_arguments(accepted, rows_of(X, stopping), y[stopping], weight)
         if "cat_features" in accepted and not _settings_of(estimator).get("cat_features"):
             keywords["cat_features"] = list(X.select_dtypes("category").columns)
         if sample.weight is not None:
@@ -197,6 +200,17 @@ def _stops_early(estimator: Any) -> bool:
     given = _settings_of(estimator)
     is_own = type(estimator).__module__.partition(".")[0] not in _LIBRARY_SETTINGS
     return is_own or any(given.get(name) for name in _PATIENCE_SETTINGS)
+
+
+def _stopping_arguments(
+    accepted: Collection[str], X: Any, y: np.ndarray, weight: np.ndarray | None
+) -> dict[str, Any]:
+    """Each library has its own names for the rows to stop on. CatBoost's takes no weights."""
+    offered: dict[str, Any] = {"verbose": False}
+    offered |= {"eval_X": X, "eval_y": y} if "eval_X" in accepted else {"eval_set": [(X, y)]}
+    if weight is not None:
+        offered |= {"eval_sample_weight": [weight], "sample_weight_eval_set": [weight]}
+    return {name: value for name, value in offered.items() if name in accepted}
 
 
 def _weight_argument(estimator: Any, name: str) -> str:
