@@ -13,7 +13,7 @@ from foldwise.models.solvers.newton import LinearProblem
 from foldwise.models.thinning import thinned
 
 # The pilot costs rows times outputs, and more of either would hardly move its variances.
-_MOST_ROWS, _MOST_TARGETS = 100_000, 200_000
+_MOST_TARGETS = 100_000
 _CROSSED_COLUMNS = 32
 # Crosses overlap, so each is given only part of the variance that it shows alone.
 _CROSS_SHARE = 0.5
@@ -42,7 +42,7 @@ def fit_pilot(sample: Sample) -> Pilot | None:
     encoder = fit_rich(sample.table, sample.targets)
     if not len(encoder.scale):
         return None
-    rows = thinned(len(sample), min(_MOST_ROWS, _MOST_TARGETS // sample.targets.shape[1]))
+    rows = thinned(len(sample), _MOST_TARGETS // sample.targets.shape[1])
     few = sample.take(rows)
     problem = LinearProblem(few.rows(encoder.transform(few.table, np.float32)), sample.loss)
     variances, dispersion = prior_variances(problem, *blocks_and_kinds(encoder))

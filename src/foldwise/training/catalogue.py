@@ -19,6 +19,7 @@ _FOR_AMOUNTS = ("squared", "absolute")
 _MANY_CLASSES, _THIN_CLASS_ROWS = 20, 100
 _SMALL_ROWS, _SMALL_TARGETS = 4000, 100_000
 _NARROW_COLUMNS = 1000
+_HEAVY_TARGETS = 150_000
 
 
 Place = Literal["always", "probed", "asked"]
@@ -34,6 +35,12 @@ def has_thin_classes(study: Study) -> bool:
 def suited_features(study: Study) -> str:
     """Thin classes cannot pay for ramps and crosses: each feature needs a weight for every class."""
     return "plain" if has_thin_classes(study) else study.settings.features
+
+
+def _unless_heavy(study: Study) -> Place:
+    """With many rows and several outputs, a path of penalties would take most of a run."""
+    is_heavy = study.targets.shape[1] > 2 and study.targets.size > _HEAVY_TARGETS
+    return "probed" if is_heavy and study.settings.features == "rich" else "always"
 
 
 def _always(study: Study) -> Place:
@@ -89,7 +96,7 @@ class ModelKind:
     probe: dict[str, Any] = field(default_factory=dict)
     losses: tuple[str, ...] = tuple(LOSSES)
     suited: Callable[[int, int, int, Loss], dict[str, Any]] = _as_declared
-    path: Callable[[int, str], Sequence[float]] | None = None
+    path: Callable[[Study, str], Sequence[float]] | None = None
     piloted: bool = False
     refit: bool = False
     memorises: bool = False
@@ -105,19 +112,20 @@ def _cell_sizes(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, 
     return {"cell_rows": int(np.clip(2500 * (5000 / rows) ** 0.5, 1000, 2500))}
 
 
-def _penalties(rows: int, features: str) -> list[float]:
-    if features == "plain":
-        return rounded(np.geomspace(1, 1e-5, 12))
+def _penalties(study: Study, features: str) -> list[float]:
+    count = 12 if study.targets.shape[1] <= 2 else 7  # each costs more with several outputs
+    if features != "rich":
+        return rounded(np.geomspace(1, 1e-5, count))
     # Rich features come scaled for a penalty near 1 / (variance * rows).
-    return rounded(np.geomspace(30, 0.1, 12) / (TYPICAL_VARIANCE * rows))
+    return rounded(np.geomspace(30, 0.1, count) / (TYPICAL_VARIANCE * len(study.y)))
 
 
-def _shrinkages(rows: int, features: str) -> list[float]:
+def _shrinkages(study: Study, features: str) -> list[float]:
     return [0.9, 0.7, 0.5, 0.3, 0.1, 0.03, 0.01, 0.001, 0.0]
 
 
-def _costs(rows: int, features: str) -> list[float]:
-    return rounded(np.geomspace(1, 30_000, 6) / rows)
+def _costs(study: Study, features: str) -> list[float]:
+    return rounded(np.geomspace(1, 30_000, 6) / len(study.y))
 
 
 def rounded(values: np.ndarray) -> list[float]:
@@ -129,6 +137,7 @@ def _linear(losses: tuple[str, ...]) -> ModelKind:
         "linear:LinearModel",
         feature_sets.crossed_effects,
         ("penalty", 10),
+        _unless_heavy,
         losses=losses,
         path=_penalties,
         piloted=True,
@@ -163,7 +172,7 @@ MODELS = {
         feature_sets.for_trees,
         ("column_share", 0.5),
         _if_small,
-        probe={"trees": 12},
+        probe={"trees": 20},
         suited=suited_forest_settings,
         refit=True,
         memorises=True,

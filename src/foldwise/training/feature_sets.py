@@ -25,8 +25,10 @@ _COVARIANCE_COLUMNS = 700  # few enough for their covariance to be quick
 _NETWORK_COLUMNS = 3000  # every step updates a layer's worth of weights for each, however rare
 
 
-def main_effects(sample: Sample, pilot: Pilot | None, settings: Settings) -> tuple[Encoder, Matrix]:
+def main_effects(sample: Sample, pilot: Pilot | None, settings: Settings) -> Fitted:
     """With a pilot, those that say little are scaled down."""
+    if settings.features == "compact":
+        return fit_coordinates(sample)
     table = by_column(sample.table)
     if pilot is not None:
         encoder = weighted_effects(pilot)
@@ -64,9 +66,9 @@ def for_distances(sample: Sample, pilot: Pilot | None, settings: Settings) -> Fi
     return fit_coordinates(sample)
 
 
-def _narrowed(encoder: Encoder, X: Matrix, most: int) -> Fitted:
+def _narrowed(encoder: Inputs, X: Matrix, most: int) -> Fitted:
     """Of a sparse matrix, keep the columns with the greatest sums of squares."""
-    if isinstance(X, np.ndarray) or X.shape[1] <= most:
+    if isinstance(X, np.ndarray) or X.shape[1] <= most or not isinstance(encoder, Encoder):
         return encoder, X
     kept = commonest((X**2).sum(axis=0), 0, most)
     return encoder.narrowed(kept), X[:, kept]

@@ -20,7 +20,7 @@ from foldwise.training.recipe import Recipe, rows_of
 from foldwise.training.study import Study
 from foldwise.training.transform import FittedTransform, fit_transform
 
-_MEASURED_TRAINING_ROWS = 5000
+_MEASURED_ROWS, _MEASURED_TARGETS = 5000, 200_000  # of the training rows, for their loss
 _WATCHED_ROWS = 12_000
 
 
@@ -131,7 +131,7 @@ def train(
     members = [Member(inputs, fit.scorer if fit else None, *shared) for fit in fits]
     training, predictions = [], []
     if len(held):
-        few = thinned(len(rows), _MEASURED_TRAINING_ROWS)
+        few = thinned(len(rows), min(_MEASURED_ROWS, _MEASURED_TARGETS // len(fold.constant)))
         few_X, held_X = rows_of(cooked.X, few) if cooked else None, members[0].features(held.table)
         for member in members:
             training.append(

@@ -64,7 +64,7 @@ def built_in(name: str, study: Study) -> Recipe:
     own = _shorthands(name, settings) | assigned(name, settings)
     recipe = Recipe(name, name, kind, features=suited_features(study))
     if kind.path is not None:
-        values = kind.path(len(study.y), recipe.features)
+        values = kind.path(study, recipe.features)
         given = own.pop(recipe.tuned or "", None)
         if given is not None:
             chosen = given if isinstance(given, list | tuple) else [given]

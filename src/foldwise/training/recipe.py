@@ -35,7 +35,8 @@ class Recipe:
     suit the data, and `factors` multiply them.
 
     `values` is the path of the tuned setting, the most restrained first; if it `extends`, it grows
-    where its best value is at an end. `most_rows` bounds the rows that a fit sees.
+    where its best value is at an end. `features` is "plain", "rich" or "compact", the
+    kernel's coordinates. `most_rows` bounds the rows that a fit sees.
     """
 
     standardises: ClassVar[bool] = True
@@ -84,7 +85,7 @@ class Recipe:
             "categorical": getattr(inputs, "categorical", ()),
             "center": run.normalize,
             # Rich features' penalties are rough already, so a finer optimum would buy nothing.
-            "tolerance": 1e-5 if run.features == "rich" else None,
+            "tolerance": None if run.features == "plain" else 1e-5,
         }
         known = {one.name for one in fields(model_class)}
         suited = self.kind.suited(len(sample), columns, sample.targets.shape[1], sample.loss)

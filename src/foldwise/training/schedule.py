@@ -86,7 +86,8 @@ def _is_probed(trainer: Trainer, recipe: Recipe) -> bool:
 
 
 def _start_probe(trainer: Trainer, recipe: Recipe) -> list[Any]:
-    return trainer.start(replace(recipe, settings=recipe.kind.probe), [0])
+    middle = [recipe.values[len(recipe.values) // 2]]
+    return trainer.start(replace(recipe, settings=recipe.kind.probe, values=middle), [0])
 
 
 def _earns_its_time(
