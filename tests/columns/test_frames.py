@@ -37,6 +37,13 @@ def test_a_frames_own_types_reach_the_transform(load):
     pd.testing.assert_frame_equal(contest.train_frame, features)
 
 
+def test_extra_rows_from_a_file_join_a_frames_columns(write, load):
+    train = pd.DataFrame({"a": [1.5, 2.5], "b": ["p", "q"], "y": [0, 1]})
+    contest = load(train, extra=write(more="a,y\n7,1\n") / "more.csv", transform=len)
+    assert contest.train_frame["a"].tolist() == [1.5, 2.5, 7]
+    assert contest.train_frame["b"].isna().tolist() == [False, False, True]
+
+
 def test_a_transforms_output_is_typed_by_its_training_rows():
     train = pd.DataFrame({"a": [1.0, np.nan], "b": ["x", "y"], "c": pd.Categorical([5, 7])})
     schema = schema_of(train, Settings(categorical=("absent",)))

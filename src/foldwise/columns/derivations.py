@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -41,7 +42,7 @@ class Blueprint:
     categories: list[Derivation]
     names: list[str]
 
-    @property
+    @cached_property
     def derivations(self) -> dict[str, Derivation]:
         names = self.columns.numbers + self.columns.categories
         return dict(zip(names, self.numbers + self.categories, strict=False))

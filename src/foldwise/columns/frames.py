@@ -1,5 +1,6 @@
 """DataFrames for a user's own features: the file's columns going in, and a table coming out."""
 
+import io
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -13,8 +14,6 @@ from foldwise.errors import InputError
 from foldwise.options import Settings
 from foldwise.reading.column import Column
 from foldwise.reading.matching import match_columns
-from foldwise.reading.numerals import BLANKS, NUMBER, to_numbers
-from foldwise.reading.patterns import matches
 from foldwise.reading.sheet import Sheet
 from foldwise.reading.spelling import listed
 from foldwise.reading.typed import FrameFile
@@ -34,34 +33,24 @@ def frames_of(
 
 
 def _as_pandas_reads(columns: list[Column]) -> list[pd.Series]:
-    if columns[0].is_typed or not any(column.is_text for column in columns):
-        cells = [column.cells.reset_index(drop=True) for column in columns]
-        return cells if columns[0].is_typed else [_widened(own) for own in cells]
-    blanks = [pd.Series(column.values).isin(BLANKS).to_numpy() for column in columns]
-    filled = np.concatenate([c.values[~blank] for c, blank in zip(columns, blanks, strict=True)])
-    are_numbers = matches(np.array([v.replace(",", ".") for v in filled], object), NUMBER).all()
-    are_truths = {value.lower() for value in filled} <= {"true", "false"}
-    series = []
-    for column, blank in zip(columns, blanks, strict=True):
-        if are_numbers:
-            values = to_numbers(column.values, column.decimal)
-            values = (
-                values.astype(int)
-                if all(v.lstrip("-").isdigit() for v in column.values)
-                else values
-            )
-        else:
-            values = np.array(
-                [v.lower() == "true" if are_truths else v for v in column.values], object
-            )
-            values[blank] = np.nan
-        series.append(pd.Series(values[column.rows]).infer_objects())
-    return series
+    """One column of each file. Cells that came with a type keep it."""
+    texts = [column for column in columns if column.is_text and not column.is_typed]
+    if not texts:
+        return [_widened(column.cells) for column in columns]
+    if not columns[0].is_typed:
+        texts = columns
+    values = pd.Series(np.concatenate([column.values for column in texts]), dtype=object)
+    csv = io.StringIO(values.to_csv(index=False))
+    mark = texts[0].decimal or "."
+    read = pd.read_csv(csv, skip_blank_lines=False, low_memory=False, decimal=mark).iloc[:, 0]
+    starts = np.cumsum([0, *(len(column.values) for column in texts)])
+    cells = {own: read.iloc[start + own.rows] for own, start in zip(texts, starts, strict=False)}
+    return [_widened(cells.get(column, column.cells)) for column in columns]
 
 
 def _widened(cells: pd.Series) -> pd.Series:
     """Bytes save memory, but would overflow in a user's sums."""
-    return cells.astype(np.int64) if cells.dtype == np.uint8 else cells
+    return (cells.astype(np.int64) if cells.dtype == np.uint8 else cells).reset_index(drop=True)
 
 
 def schema_of(frame: pd.DataFrame, settings: Settings) -> Blueprint:

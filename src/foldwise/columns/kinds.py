@@ -159,7 +159,9 @@ def holds_dates(column: Column) -> bool:
             return False
     if not (opening := is_date(column.values[:100])).any():
         return False
-    if column.values[opening.argmax()].removesuffix(".0").isdigit():  # 20200131, unless any is just a number
+    if (
+        column.values[opening.argmax()].removesuffix(".0").isdigit()
+    ):  # 20200131, unless any is just a number
         return bool((to_times(column.values, None, 0).local.notna() | column.blank).all())
     found = is_date(column.values)
     return column.share(found) >= _NEARLY_ALL or _has_words_for_blanks(column, found)

@@ -1,7 +1,7 @@
 """From a contest's rows to its schema, and to the tables that models learn from."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import pandas as pd
@@ -73,7 +73,8 @@ def infer_schema(
             "or missing from the test file. Check the files, --target and --drop."
         )
     notes += describe_columns(blueprint, columns, kinds)
-    return replace(schema, **vars(blueprint)), list(columns)
+    inferred = {field.name: getattr(blueprint, field.name) for field in fields(blueprint)}
+    return replace(schema, **inferred), list(columns)
 
 
 def make_tables(
