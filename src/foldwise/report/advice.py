@@ -79,7 +79,7 @@ def _retune(run: FinishedRun, model: Validated, verdict: Verdict) -> Iterator[St
     today = model.settings.get(setting)
     if today is None or verdict.name == "neither":
         return
-    usual = set(recipe.kind.path(len(run.study.y), recipe.features)) if recipe.kind.path else set()
+    usual = set(recipe.kind.path(run.study, recipe.features)) if recipe.kind.path else set()
     if not recipe.extends and usual - set(recipe.values):  # the user chose the values to try
         value = ",".join(f"{one:g}" for one in sorted({today, *usual}))
         change = "let the folds choose among more"

@@ -53,7 +53,7 @@ def _if_asked(study: Study) -> Place:
 
 def _unless_thin(study: Study) -> Place:
     """Boosting pays for every class in every round, and thin classes give it little to split."""
-    return "probed" if has_thin_classes(study) else "always"
+    return "asked" if has_thin_classes(study) else "always"
 
 
 def _if_small(study: Study) -> Place:
@@ -151,7 +151,6 @@ MODELS = {
         feature_sets.for_trees,
         ("depth", 0.67),
         _unless_thin,
-        probe={"rounds": 25, "learning_rate": 0.3, "bags": 1},
         suited=suited_settings,
     ),
     "logistic": _linear(_FOR_CLASSES),

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from foldwise.training.crossval import Validated
 from foldwise.training.recipe import Recipe
 
 
@@ -15,23 +14,30 @@ class Variant:
     label: str
     settings: dict[str, Any] = field(default_factory=dict)
     factors: dict[str, float] = field(default_factory=dict)
+    features: str | None = None
 
-    def of(self, model: Validated) -> Recipe:
+    def of(self, recipe: Recipe) -> Recipe:
         """The user's own settings still hold."""
-        own = model.recipe.settings
+        own = recipe.settings
         return replace(
-            model.recipe,
-            name=f"{model.name}-{self.label}",
+            recipe,
+            name=f"{recipe.name}-{self.label}",
             settings=self.settings | own,
             factors={name: factor for name, factor in self.factors.items() if name not in own},
-            values=[model.value],
-            extends=False,
+            features=self.features or recipe.features,
         )
 
 
+_PATIENT = {"layers": (256, 128), "patience": 6}
+
 PORTFOLIO = [
     Variant("trees", "slow", factors={"learning_rate": 0.4, "rounds": 2, "patience": 2}),
-    Variant("mlp", "wide", {"layers": (256, 128)}),
-    Variant("trees", "shallow", {"depth": 3}),
-    Variant("trees", "deep", {"depth": 9}),
+    Variant("trees", "shallow", {"depth": 3}, {"rounds": 2}),
+    Variant("forest", "best-cuts", {"cuts": "best", "column_share": 0.25}),
+    Variant("mlp", "wide", _PATIENT | {"dropout": 0.2}),
+    Variant("trees", "deep", factors={"depth": 1.6, "column_share": 0.6, "learning_rate": 0.7}),
+    Variant("mlp", "compact", _PATIENT, features="compact"),
+    Variant("kernel", "smooth", {"bandwidth": 6.0, "reweightings": 4}),
+    Variant("mlp", "reseeded"),
+    Variant("trees", "reseeded"),
 ]

@@ -11,7 +11,7 @@ import numpy as np
 
 from foldwise.training.blend import fit_blend
 from foldwise.training.crossval import Trainer, Validated
-from foldwise.training.line_up import QUICK
+from foldwise.training.line_up import QUICK, line_up
 from foldwise.training.portfolio import PORTFOLIO
 from foldwise.training.recipe import Recipe
 
@@ -24,7 +24,7 @@ class Search:
     """`found` grows as trials finish, so it holds what was done if the search is interrupted."""
 
     trainer: Trainer
-    line_up: list[Validated]
+    models: list[Validated]
     found: dict[str, Validated] = field(default_factory=dict)
     trials: int = 0
 
@@ -71,15 +71,19 @@ class Search:
     def _recipes(self) -> Iterator[Recipe]:
         """The portfolio's variants of the models that count in the blend, round after round."""
         study = self.trainer.study
-        models = [model for model in self.line_up if model.name != QUICK]
+        models = [model for model in self.models if model.name != QUICK]
         if not models:
             return
         weights = fit_blend(study, study.oof_rows, [model.oof for model in models]).weights
         useful = {
-            model.recipe.family: model
+            model.recipe.family: model.recipe
             for model, weight in zip(models, weights, strict=True)
             if weight >= _LEAST_SHARE * weights.sum()
         }
+        # A probe is quick and rough, so with time in hand, a model that it left out gets its turn.
+        fitted = {model.name for model in models}
+        left_out = [recipe for recipe in line_up(study) if recipe.name not in fitted]
+        useful |= {recipe.family: recipe for recipe in left_out if recipe.kind.path is None}
         variants = [
             variant.of(useful[variant.family]) for variant in PORTFOLIO if variant.family in useful
         ]

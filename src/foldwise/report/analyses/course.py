@@ -55,7 +55,7 @@ def with_more_penalties(study: Study, model: Validated, deadline: float | None) 
     """Its path with no penalty at all, and with the usual ones if the run tried only one."""
     recipe, wanted = model.recipe, {0.0}
     if len(recipe.values) == 1 and recipe.kind.path:
-        wanted |= set(recipe.kind.path(len(study.y), recipe.features))
+        wanted |= set(recipe.kind.path(study, recipe.features))
     values = sorted(wanted - set(recipe.values), reverse=True)
     more = [replace(recipe, values=values, extends=False)] if values else []
     parts = [model, *cross_validate(study, more, deadline)]

@@ -4,7 +4,7 @@ import calendar
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, cast, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -118,7 +118,7 @@ def by_gains(study: Study, model: Validated) -> dict[str, Any]:
     """A column's share of the training loss that the trees' splits removed, over all folds."""
     gains = [
         pd.Series(
-            vars(member.scorer)["gains"],
+            cast(Any, member.scorer).gains,
             member.inputs.sources(study.table_for(member, study.oof_rows[:1]).columns),
         )
         for member in model.members
