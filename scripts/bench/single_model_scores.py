@@ -28,7 +28,7 @@ NAMES = ("num_leaves", "min_child_samples", "colsample_bytree", "reg_lambda", "c
 
 
 def tuned_lightgbm(metric, X, y):
-    """The best of the grid, with its rounds found by early stopping on one fold, or five if small."""
+    """The best of the grid, stopping early on one fold, or on five if the data is small."""
     kind = lightgbm.LGBMRegressor if is_regression(metric) else lightgbm.LGBMClassifier
     shared = {"learning_rate": 0.04, "subsample": 0.8, "subsample_freq": 1, "verbose": -1}
     shared |= {"n_jobs": 1, "objective": "l1" if metric == "mae" else None}

@@ -36,7 +36,7 @@ class Leftovers:
             self._take_out(cell, 1.0)
 
     def best(self, candidates: Sequence[np.ndarray]) -> list[int]:
-        """The places of the candidate columns that explain most of the residuals, taken greedily."""
+        """The places of the candidates that explain most of the residuals, taken greedily."""
         cells = dict(enumerate(map(_ranges, candidates)))
         chosen: list[int] = []
         while len(chosen) < _MOST_KEPT:
@@ -58,7 +58,7 @@ class Leftovers:
         return taken
 
     def _evidence(self, cell: np.ndarray) -> float:
-        """A chi-squared test that every range's mean residual is 0, as standard errors above chance."""
+        """A chi-squared test that each range's mean residual is 0, in standard errors."""
         squares = sum(
             (np.bincount(cell, own) ** 2 / (np.bincount(cell, own**2) + 1e-12)).sum()
             for own in self.residuals

@@ -184,7 +184,10 @@ def _solve(rows: Rows, penalty: float, seen: int) -> tuple[np.ndarray, np.ndarra
 def _gradient_size(
     queries: np.ndarray, points: np.ndarray, alpha: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """By column, over the queries and outputs.      df/dx = sum of alpha_i k (x_i - x) / |x_i - x|"""
+    """By column, over the queries and outputs.
+
+    df/dx = sum of alpha_i k(x, x_i) (x_i - x) / |x_i - x|
+    """
     if alpha.shape[1] > 8:  # a few random mixtures of the outputs have the same mean square
         alpha = alpha @ rng.standard_normal((alpha.shape[1], 8)).astype(alpha.dtype)
     distances = np.sqrt(squared_distances(queries, points))

@@ -25,7 +25,7 @@ _LEAST_DISPERSION = 1e-3  # a target without noise must not switch the penalty o
 def prior_variances(
     problem: LinearProblem, block: np.ndarray, kind: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """`block` and `kind` number each column's. Returns each column's prior variance, and the noise."""
+    """`block` and `kind` number each column's. Returns their prior variances, and the noise."""
     rows, outputs = problem.targets.shape
     variance, dispersion = np.full(len(block), TYPICAL_VARIANCE), 1.0
     for _ in range(_ROUNDS):

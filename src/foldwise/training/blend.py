@@ -51,7 +51,7 @@ def scores_of(predictions: np.ndarray, loss: Loss) -> np.ndarray:
 
 
 def fit_blend(study: Study, rows: np.ndarray, predictions: Sequence[np.ndarray]) -> Blend:
-    """The weights with the least loss on those rows. They are squares, which keeps them positive."""
+    """The weights with the least loss on those rows. They are squares, to stay positive."""
     loss, units = study.loss, study.units
     some = thinned(len(rows), _MOST_CELLS // study.targets.shape[1])
     targets, weight = units.apply(study.targets[rows[some]]), study.weight_of(rows[some])

@@ -24,7 +24,7 @@ class Candidate:
     """`weights` names the models that it is made of; a single model has no `combiner`.
 
     `predictions` and `answers` are out of fold: no row had a say in the weights or the decisions
-    that were applied to it. `score` is the metric of the answers, and `loss` that of the predictions.
+    that were applied to it. `score` is of the answers, and `loss` of the predictions.
     """
 
     name: str

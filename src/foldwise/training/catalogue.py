@@ -33,7 +33,7 @@ def has_thin_classes(study: Study) -> bool:
 
 
 def suited_features(study: Study) -> str:
-    """Thin classes cannot pay for ramps and crosses: each feature needs a weight for every class."""
+    """Thin classes cannot pay for ramps and crosses, which need a weight for every class."""
     return "plain" if has_thin_classes(study) else study.settings.features
 
 
@@ -85,8 +85,8 @@ class ModelKind:
     `refit` predicts the test rows by one model of all the rows. A model that stops early gains more
     from averaging the folds' models instead. One that `memorises` has almost no training loss.
 
-    `cost` gives its place in a default run. The `probe` settings make its probe quick. `advice` is a
-    setting, and the factor by which it restrains overfitting.
+    `cost` gives its place in a default run. The `probe` settings make its probe quick. `advice` is
+    a setting, and the factor by which it restrains overfitting.
     """
 
     home: str
