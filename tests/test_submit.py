@@ -181,8 +181,9 @@ def test_a_notebook_shows_the_scores_and_the_report_with_names_as_text(tmp_path)
     assert page == result.report_path.read_text("utf-8")
 
 
+@pytest.mark.usefixtures("no_report")
 def test_plain_features_reach_the_known_accuracy_on_census(tmp_path):
-    result = foldwise.submit(CENSUS, tmp_path, folds=2, **LINEAR)
+    result = foldwise.submit(CENSUS, tmp_path, **LINEAR)
     answers = pd.read_csv(CENSUS / "solution.csv", index_col="id")["label"]
     for name, least in (("logistic", 0.8865), ("generative", 0.88)):
         entry = pd.read_csv(result.folder / f"submission-{name}.csv", index_col="id")["label"]
