@@ -102,14 +102,37 @@ def test_the_metric_is_never_guessed_nor_run_from_a_record(metric, contest, tmp_
         (by_size(TRAIN).drop(columns="id"), "no column called id"),
         (by_size(TRAIN).assign(p=TRAIN["size"]), "is not a probability"),
         (by_size(TRAIN).assign(p=lambda oof: oof["p"].where(oof.index != 3)), "line 5"),
+        (by_size(TRAIN).round(), "not labels"),
         (TRAIN[["id", "label"]], "share no column"),
         (by_size(TRAIN).assign(label=1 - TRAIN["label"]), "not this contest's"),
     ],
-    ids=["a row short", "test rows", "no ids", "scores", "a blank", "the truth", "other labels"],
+    ids=[
+        "a row short",
+        "test rows",
+        "no ids",
+        "scores",
+        "a blank",
+        "labels",
+        "the truth",
+        "other labels",
+    ],
 )
 def test_a_faulty_folder_is_explained(oof, message, contest, tmp_path):
     mine = notebook(tmp_path / "mine", oof, by_size(TEST))
     assert message in refusal("blend", contest / "first", mine, "--contest", contest, "--out", mine)
+
+
+@pytest.mark.usefixtures("no_report")
+def test_ids_as_floats_names_in_capitals_and_a_column_of_remarks_change_nothing(tmp_path):
+    train, test = TRAIN.assign(id=range(160)), TEST.assign(id=range(160, 200))
+    oof, predictions = (by_size(rows).assign(q=lambda own: own["p"] ** 2) for rows in (train, test))
+    untidy = oof.astype(float).rename(columns=str.upper).assign(remarks="checked")
+    options = {"contest": train, "test": test.drop(columns="label"), "metric": "auc"}
+    tidy, other = (
+        foldwise.blend(notebook(tmp_path / name, own, predictions), out=tmp_path, **options)
+        for name, own in (("tidy", oof), ("untidy", untidy))
+    )
+    assert other.entry.equals(tidy.entry) and len(other.scores) == 3
 
 
 def test_a_notebooks_classes_are_found_by_name(tmp_path):

@@ -11,6 +11,7 @@ import pandas as pd
 from foldwise.contest.load import Contest
 from foldwise.errors import InputError
 from foldwise.options import CONTEST_SETTINGS
+from foldwise.reading.spelling import text_key
 from foldwise.runs.history import RECORD, History, Record, read_record
 from foldwise.runs.prediction_files import PredictionFile
 from foldwise.training.candidates import BLEND, STACK
@@ -117,6 +118,8 @@ def _paired(folder: Path, oof: ByModel, test: ByModel) -> dict[str, tuple[np.nda
     """A run's own blend is left out where its models are there to be blended afresh."""
     if len(oof) == len(test) == 1:  # a notebook may call them "oof" and "prediction"
         test = dict(zip(oof, test.values(), strict=True))
+    alike = {text_key(name): own for name, own in test.items()}
+    test = {name: alike[text_key(name)] for name in oof if text_key(name) in alike} | test
     names = [name for name in oof if name in test]
     if not names:
         raise InputError(

@@ -35,6 +35,9 @@ class PredictionFile:
         if self._id_place is None:
             raise InputError(f"{path}: has no column called id. Add the rows' ids.")
         ids = pd.Index([without_guard(text) for text in self.sheet.text(self._id_place)])
+        # An array of ids and predictions side by side turns the id 7 into 7.0.
+        is_known = ids.isin(np.append(contest.train_ids, contest.test_ids))
+        ids = ids.where(is_known, ids.str.removesuffix(".0"))
         self._first = np.flatnonzero(~ids.duplicated())
         self.ids = ids[self._first]
 
@@ -62,7 +65,11 @@ class PredictionFile:
                 grouped["" if several and not colon else model].append(place)
         if y is not None and "label" in grouped and len(grouped) > 1:
             raise InputError(f"{self.path}: its labels are not this contest's. Check --contest.")
-        models = {name: self._predictions(places, rows) for name, places in grouped.items()}
+        models = {
+            name: self._predictions(numeric, rows)
+            for name, places in grouped.items()
+            if (numeric := [place for place in places if self._has_numbers(place)])
+        }
         return _as_one_model(models, self.task) or models
 
     def _find(self, *names: str) -> int | None:
@@ -77,6 +84,9 @@ class PredictionFile:
                 "Blend predictions of the same rows."
             )
         return self._first[places]
+
+    def _has_numbers(self, place: int) -> bool:
+        return bool(np.isfinite(self.sheet.column(place).value_numbers).any())
 
     def _is_truth(self, place: int, rows: np.ndarray, y: np.ndarray) -> bool:
         column = self.sheet.column(place)
@@ -106,6 +116,11 @@ class PredictionFile:
             if task.kind == "classes":
                 column.refuse((numbers < 0) | (numbers > 1), "is not a probability. Give those")
             values.append(numbers[column.rows][rows])
+        if task.kind == "classes" and np.isin(values, (0, 1)).all():
+            raise InputError(
+                f"{self.path}: {self.names[places[0]]!r} holds only 0s and 1s. "
+                "Give probabilities, not labels."
+            )
         return task.from_columns(np.column_stack(values))
 
 
