@@ -10,7 +10,7 @@ ROWS, FEATURES, RANKS = 80, 3, 40
 def examples_of(kind):
     """The examples, sorted by label, and their targets written out in full."""
     rng = np.random.default_rng(0)
-    ranks = np.asfortranarray(rng.integers(RANKS, size=(ROWS, FEATURES), dtype=np.uint8))
+    ranks = rng.integers(RANKS, size=(FEATURES, ROWS), dtype=np.uint8)
     weight = rng.uniform(0.2, 2, ROWS).astype(np.float32)
     if kind == "classes":
         label, amounts = np.sort(rng.integers(5, size=ROWS)), np.ones((ROWS, 1))
@@ -37,7 +37,7 @@ def nodes_of(examples, best, depth=ROWS, min_split=2):
             ends.append((rows, level, values))
             continue
         feature, cut = divmod(int(branches.question[node]) - 1, MAX_BINS)
-        right = examples.ranks[rows, feature] > cut
+        right = examples.ranks[feature, rows] > cut
         splits.append((rows, right))
         waiting += [(child, rows[~right], level + 1), (child + 1, rows[right], level + 1)]
     assert branches.depth == max(level for _, level, _ in ends)
@@ -74,7 +74,7 @@ def test_leaves_hold_weighted_means_and_gains_are_falls_in_squared_error(kind, b
 def test_the_best_cut_matches_trying_every_one(kind):
     examples, targets = examples_of(kind)
     for rows, right in nodes_of(examples, best=True, min_split=10)[0]:
-        cuts = (ranks > cut for ranks in examples.ranks[rows].T for cut in np.unique(ranks))
+        cuts = (ranks > cut for ranks in examples.ranks[:, rows] for cut in np.unique(ranks))
         most = max(gain(targets, examples.weight, rows, one) for one in cuts)
         assert gain(targets, examples.weight, rows, right) == pytest.approx(most, rel=1e-5)
 

@@ -43,7 +43,9 @@ def test_rows_with_nothing_to_teach_are_not_drawn():
 
 def test_features_that_gained_are_favoured_and_none_is_ruled_out():
     rng, gains = np.random.default_rng(0), np.array([100.0] + [0] * 9)
-    drawn = np.bincount(np.concatenate([sample_features(gains, 0.4, rng) for _ in range(200)]))
+    drawn = np.bincount(
+        np.concatenate([sample_features(gains, 0.4, rng) for _ in range(200)]).astype(int)
+    )
     assert drawn.sum() == 4 * 200
     assert drawn[0] > 190 and drawn[1:].min() > 40
 

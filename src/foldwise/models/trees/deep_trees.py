@@ -20,7 +20,7 @@ class Examples(NamedTuple):
     One class of many is a label with the single amount 1. Other targets have the label 0.
     """
 
-    ranks: np.ndarray  # (rows, features) uint8: the bins, with levels put in an order
+    ranks: np.ndarray  # (features, rows) uint8: the bins, with levels put in an order
     weight: np.ndarray  # (rows,) float32, above 0
     label: np.ndarray  # (rows,) uint32
     amounts: np.ndarray  # (rows, amounts) float32
@@ -86,7 +86,7 @@ def grow_deep_tree(
             # One step of a Fisher-Yates shuffle.
             drawn = turn + int(luck.features[index + turn] * (len(features) - turn))
             features[turn], features[drawn] = features[drawn], features[turn]
-            low, high = _gather_ranks(examples.ranks, own, features[turn], ranks)
+            low, high = _gather_ranks(examples.ranks[features[turn]], own, ranks)
             if low == high:
                 continue
             if histogram is None:
@@ -107,7 +107,7 @@ def grow_deep_tree(
             question[index], child[index] = 1 + best_feature * MAX_BINS + best.cut, nodes
             gains[best_feature] += best.gain
             goes_right = step[MAX_BINS - 1 - best.cut :]
-            middle = begin[index] + partition(examples.ranks, best_feature, goes_right, own, spare)
+            middle = begin[index] + partition(examples.ranks[best_feature], goes_right, own, spare)
             begin[nodes], end[nodes] = begin[index], middle
             begin[nodes + 1], end[nodes + 1] = middle, end[index]
             depth[nodes] = depth[nodes + 1] = depth[index] + 1
@@ -153,12 +153,10 @@ def _gather(
 
 
 @part
-def _gather_ranks(
-    table: np.ndarray, rows: np.ndarray, feature: int, ranks: np.ndarray
-) -> tuple[int, int]:
+def _gather_ranks(column: np.ndarray, rows: np.ndarray, ranks: np.ndarray) -> tuple[int, int]:
     """Copy the rows' ranks of one feature into `ranks`, and return the lowest and the highest."""
     low, high = np.uint8(MAX_BINS - 1), np.uint8(0)
     for place in range(unsigned(len(rows))):
-        ranks[place] = rank = table[rows[place], feature]
+        ranks[place] = rank = column[rows[place]]
         low, high = min(low, rank), max(high, rank)
     return signed(low), signed(high)

@@ -145,7 +145,7 @@ def _examples(rows: Rows, ranking: np.ndarray, loss: Loss) -> Examples:
     if isinstance(loss, Softmax):
         label, amounts = rows.targets.argmax(axis=1), np.ones((len(rows), 1))
     return Examples(
-        ranks=np.asfortranarray(ranking[np.arange(len(ranking)), rows.X]),
+        ranks=np.ascontiguousarray(np.take_along_axis(ranking, rows.X.T, axis=1)),
         weight=(rows.shares() * len(rows)).astype(np.float32),
         label=label.astype(np.uint32),
         amounts=np.ascontiguousarray(amounts, np.float32),

@@ -54,7 +54,8 @@ def grow_tree(sample: Sample, rules: Rules) -> Grown:
             continue
 
         own = rows[begin[node] : end[node]]
-        middle = begin[node] + partition(sample.bins, feature[node], goes_right[node], own, spare)
+        column = sample.bins[:, feature[node]]
+        middle = begin[node] + partition(column, goes_right[node], own, spare)
         begin[left], end[left], begin[right], end[right] = begin[node], middle, middle, end[node]
         small, large = (left, right) if 2 * (middle - begin[node]) < len(own) else (right, left)
         # Only the smaller child is counted; the larger inherits what remains of its parent.

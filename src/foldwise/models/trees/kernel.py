@@ -1,4 +1,8 @@
-"""How the trees' loops are compiled, and a convention that makes them fast."""
+"""How the trees' loops are compiled, and a convention that makes them fast.
+
+Give each field of a named tuple one type only, with arrays in C order. numba 0.60 can mistake two
+such tuples that differ in an early field for each other, and then runs the wrong machine code.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast

@@ -87,7 +87,8 @@ class Booster:
         branches = Branches(np.arange(len(grown.child), dtype=np.uint32), grown.child, grown.depth)
         nodes = find_leaves(self.bins, questions, branches, 0)
 
-        step = Step(float(settings.learning_rate), l2, min(len(gradient), settings.leaf_outputs))
+        outputs = min(len(gradient), settings.leaf_outputs)
+        step = Step(float(settings.learning_rate), l2, int(outputs))
         leaves = newton_leaves(gradient, hessian, nodes, len(grown.child), step)
         add_leaves(leaves, nodes, self.scores)
         self.gains += np.bincount(grown.feature, grown.gain, len(self.gains))
@@ -129,10 +130,10 @@ class Booster:
         sample = Sample(self.bins, self.packed, rows, features, self.categorical[features], starts)
         rules = Rules(
             depth=int(settings.depth),
-            l2=max(settings.l2, _LEAST) / unit,
-            min_hessian=max(settings.min_hessian, _LEAST) / unit,
-            level_cost=settings.level_cost / unit,
-            level_smoothing=max(settings.level_smoothing, _LEAST) / unit,
+            l2=max(float(settings.l2), _LEAST) / unit,
+            min_hessian=max(float(settings.min_hessian), _LEAST) / unit,
+            level_cost=float(settings.level_cost) / unit,
+            level_smoothing=max(float(settings.level_smoothing), _LEAST) / unit,
             # Some trees may cut only in a few places: steps in ever other places sum to a curve.
             cuts=int(_FEWEST_CUTS * (_MOST_CUTS / _FEWEST_CUTS) ** fineness),
             offset=int(offset * 2**30),

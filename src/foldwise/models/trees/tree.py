@@ -90,12 +90,12 @@ def add_leaves(leaves: Leaves, nodes: np.ndarray, scores: np.ndarray) -> None:
 
 @part
 def partition(
-    bins: np.ndarray, feature: int, goes_right: np.ndarray, rows: np.ndarray, spare: np.ndarray
+    column: np.ndarray, goes_right: np.ndarray, rows: np.ndarray, spare: np.ndarray
 ) -> int:
     """Move those of `rows` that go left to the front, keeping their order, and count them."""
     lefts = rights = unsigned(0)
     for row in rows:
-        side = unsigned(goes_right[bins[row, feature]])
+        side = unsigned(goes_right[column[row]])
         rows[lefts] = spare[rights] = row  # writing both is cheaper than guessing wrong
         lefts += unsigned(1) - side
         rights += side
