@@ -54,7 +54,7 @@ class Leftovers:
         for residual in self.residuals:
             means = np.bincount(cell, residual) / (rows + 1)
             residual -= share * means[cell]
-            taken += rows @ means**2
+            taken += float(rows @ means**2)
         return taken
 
     def _evidence(self, cell: np.ndarray) -> float:
