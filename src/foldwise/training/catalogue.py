@@ -107,6 +107,12 @@ class ModelKind:
         return found
 
 
+def _network_size(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, Any]:
+    """On many rows of many indicators, the first layer is most of a run, and half of it will do."""
+    is_costly = rows > 30_000 and columns > 400 and outputs == 1
+    return {"layers": (64, 64), "patience": 2} if is_costly else {}
+
+
 def _cell_sizes(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, Any]:
     """A kernel's time goes with the rows times the square of a cell's."""
     return {"cell_rows": int(np.clip(2500 * (5000 / rows) ** 0.5, 1000, 2500))}
@@ -155,7 +161,13 @@ MODELS = {
     ),
     "logistic": _linear(_FOR_CLASSES),
     "linear": _linear(_FOR_AMOUNTS),
-    "mlp": ModelKind("mlp:Perceptron", feature_sets.for_network, ("dropout", 3), piloted=True),
+    "mlp": ModelKind(
+        "mlp:Perceptron",
+        feature_sets.for_network,
+        ("dropout", 3),
+        suited=_network_size,
+        piloted=True,
+    ),
     "kernel": ModelKind(
         "kernel_ridge:KernelMachine",
         feature_sets.for_distances,
