@@ -16,6 +16,7 @@ from foldwise.models.matrices import Matrix, dense
 from foldwise.models.thinning import thinned
 
 _CLIP = 3.0  # in standard deviations
+_BLOCK_ROWS = 2048
 _SAMPLED_ROWS = 10_000
 _MAX_INDICATORS = 500
 _MIN_INDICATOR_ROWS = 3
@@ -38,12 +39,17 @@ class Coordinates:
         return self.of_matrix(self.inputs.transform(table))
 
     def of_matrix(self, X: Matrix) -> np.ndarray:
-        with np.errstate(over="ignore"):
-            z = (dense(X[:, self.scaled]) - self.centre) / self.spread
-        z = np.nan_to_num(z.clip(-1e6, 1e6)).astype(np.float32)
-        flagged = dense(X[:, self.flagged])
-        indicators = (flagged == self.values) | (np.isnan(flagged) & np.isnan(self.values))
-        return np.hstack([z / np.sqrt(1 + (z / _CLIP) ** 2), indicators], dtype=np.float32)
+        points = np.empty((X.shape[0], len(self.scaled) + len(self.flagged)), np.float32)
+        for start in range(0, len(points), _BLOCK_ROWS):
+            block = X[start : start + _BLOCK_ROWS]
+            with np.errstate(over="ignore"):
+                z = (dense(block[:, self.scaled]) - self.centre) / self.spread
+            z = np.nan_to_num(z.clip(-1e6, 1e6))
+            flagged = dense(block[:, self.flagged])
+            indicators = (flagged == self.values) | (np.isnan(flagged) & np.isnan(self.values))
+            clipped = z / np.sqrt(1 + (z / _CLIP) ** 2)
+            points[start : start + _BLOCK_ROWS] = np.hstack([clipped, indicators])
+        return points
 
     def sources(self, columns: Columns) -> list[str]:
         names = self.inputs.sources(columns)

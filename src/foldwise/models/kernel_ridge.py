@@ -28,6 +28,8 @@ _HELD_SHARE = 0.2
 _BLOCK_ROWS = 2048
 # Single precision's rounding must not make K + penalty I singular.
 _LEAST_PENALTY = 1e-3
+# Added to a squared distance, whose root would magnify its rounding error near 0.
+_ROUNDED_CORNER = 1e-6
 # Where the logarithm of a fitted class share, which may be negative, stops falling.
 _SOFT_ZERO = 0.03
 
@@ -153,6 +155,7 @@ class KernelMachine(Model):
 
 def _laplace(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     distances = squared_distances(A, B)
+    distances += _ROUNDED_CORNER
     np.sqrt(distances, out=distances)
     return np.exp(np.negative(distances, out=distances), out=distances)
 

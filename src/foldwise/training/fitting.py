@@ -111,7 +111,8 @@ def train(
             fold, scale=TargetScale(np.zeros(len(fold.fitted)), np.ones(len(fold.fitted)))
         )
     sample, held = fold.sample(study), fold.sample(study, validation=True)
-    some = thinned(len(sample), recipe.most_rows or len(sample))
+    # A pilot's errors belong to rows of the whole sample.
+    some = thinned(len(sample), (not pilot and recipe.most_rows) or len(sample))
     sample, rows = (
         replace(sample.take(some), seed=sample.seed + 7919 * recipe.seed),
         fold.training[some],

@@ -17,6 +17,7 @@ Announce = Callable[[Validated], None]
 
 # The share of the blend's loss that a probe must remove.
 _WORTHWHILE = 0.003
+_PROBED_ROWS = 50_000  # so that on large data a probe is next to nothing
 
 
 def fit_line_up(
@@ -87,7 +88,8 @@ def _is_probed(trainer: Trainer, recipe: Recipe) -> bool:
 
 def _start_probe(trainer: Trainer, recipe: Recipe) -> list[Any]:
     middle = [recipe.values[len(recipe.values) // 2]]
-    return trainer.start(replace(recipe, settings=recipe.kind.probe, values=middle), [0])
+    quick = replace(recipe, settings=recipe.kind.probe, values=middle, most_rows=_PROBED_ROWS)
+    return trainer.start(quick, [0])
 
 
 def _earns_its_time(
