@@ -1,6 +1,7 @@
 """Every command that a report prints is run here."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -202,5 +203,5 @@ def test_a_blend_has_only_the_sections_that_apply_and_its_own_command(tmp_path):
     assert list(page.texts)[2:] == ["models", "mistakes", "checks", "reproduce"]
     assert report["fit"] is report["course"] is None
     (text,) = page.commands
-    assert text.startswith("foldwise blend logistic generative --contest ")
+    assert re.match(r"foldwise blend logistic/runs/\S+ generative/runs/\S+ --contest ", text)
     assert run(text) == Path("out/submission.csv").read_bytes()

@@ -61,7 +61,7 @@ def fit_blend(study: Study, rows: np.ndarray, predictions: Sequence[np.ndarray])
         [((scores_of(one[some], loss) - units.mean) / units.deviation).T for one in predictions]
     )
     equal = 1 / len(scores)
-    pull = _PULL / len(rows) * loss.dispersion(loss.mean(scores.mean(axis=0).T, targets, weight))
+    pull = _pull(loss, scores.mean(axis=0).T, targets) / len(rows)
 
     def objective(roots: np.ndarray) -> tuple[float, np.ndarray]:
         weights = roots**2
@@ -71,6 +71,17 @@ def fit_blend(study: Study, rows: np.ndarray, predictions: Sequence[np.ndarray])
 
     roots = minimise(objective, np.full(len(scores), equal**0.5), tolerance=1e-9)[0]
     return Blend(study.task.loss, roots**2, units.mean)
+
+
+def _pull(loss: Loss, scores: np.ndarray, targets: np.ndarray) -> float:
+    """Towards equal weights. A row of many classes says more than one of two. An amount's few
+    outliers would otherwise set the weights, so heavy tails (a Gaussian's kurtosis is 3) add to it.
+    """
+    if not loss.fits_amounts:
+        return float(_PULL / targets.shape[1] ** 0.5)
+    losses = loss.value_and_gradient(scores, targets)[0]
+    kurtosis = np.mean(losses**2) / max(losses.mean() ** 2, 1e-30)
+    return float(_PULL * loss.dispersion(losses.mean()) * max(kurtosis / 3, 1) ** 2)
 
 
 def cross_fitted(
