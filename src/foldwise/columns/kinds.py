@@ -109,7 +109,10 @@ def _holds_numbers(column: Column) -> bool:
 def _has_words_for_blanks(column: Column, is_value: np.ndarray) -> bool:
     """Whether all else is a few words such as "Not available", and not the "3+" of 0, 1, 2, 3+."""
     others = column.values[~is_value & ~column.blank]
-    if len(others) > _MOST_BLANK_WORDS or is_value.sum() < max(10, 4 * len(others)):
+    if len(others) > _MOST_BLANK_WORDS:
+        return False
+    fewest_values = 10 if any(map(str.isdigit, "".join(others))) else 5
+    if is_value.sum() < max(fewest_values, 4 * len(others)):
         return False
     return len(repeated_words(column, is_value)) == len(set(map(level_key, others)))
 
@@ -159,9 +162,8 @@ def holds_dates(column: Column) -> bool:
             return False
     if not (opening := is_date(column.values[:100])).any():
         return False
-    if (
-        column.values[opening.argmax()].removesuffix(".0").isdigit()
-    ):  # 20200131, unless any is just a number
+    if column.values[opening.argmax()].removesuffix(".0").isdigit():
+        # 20200131 is a date, unless any other value is just a number.
         return bool((to_times(column.values, None, 0).local.notna() | column.blank).all())
     found = is_date(column.values)
     return column.share(found) >= _NEARLY_ALL or _has_words_for_blanks(column, found)

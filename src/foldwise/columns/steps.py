@@ -18,8 +18,8 @@ from foldwise.reading.patterns import extract
 PUNCTUATION = r",/_|;:.\-"
 QUANTITY = r"^(?P<amount>[+-]?\d+(?:\.\d+)?) ?(?P<unit>\pL[\pL/]*)$"
 FIGURE = (
-    r"^(?i:(?:rs|usd|eur|gbp|inr|cny|chf|r\$|us\$)\.? ?)?"
-    r"(?P<amount>[+-]?\d+(?:[.,]\d+)*) ?(?P<unit>\pL[\pL/²³]*)?$"
+    r"^(?i:(?:rs|rp|kr|usd|eur|gbp|inr|cny|rmb|jpy|chf|cad|aud|brl|[a-z]{1,2}\$)\.? ?)?"
+    r"(?P<amount>[+-]?\d+(?:[.,]\d+)*) ?(?P<unit>[\pL°℃][\pL/²³]*)?$"
 )
 DAYS_IN = {
     "second": 1 / 86400,

@@ -24,8 +24,8 @@ _PROSE_WORDS = 6
 
 def word_steps(column: Column) -> list[str]:
     """Steps for the commonest words. Those in nearly all cells or hardly any tell little."""
-    words, word, cell = _occurrences(column)
-    size = len(column.values)
+    places, word, cell = _occurrences(column)
+    words, size = np.array(list(places), object), len(column.values)
     is_unspaced = np.zeros(len(words), bool)
     if not all(map(str.isascii, words)):
         is_unspaced = matches(words, _UNSPACED)
@@ -54,9 +54,9 @@ def has_word(step: str, column: Column) -> np.ndarray:
     if step.startswith(CONTAINS):
         piece = step.removeprefix(CONTAINS)
         return np.array([piece in value.lower() for value in column.values])
-    words, word, cell = _occurrences(column)
+    places, word, cell = _occurrences(column)
     found = np.zeros(len(column.values), bool)
-    found[cell[(words == step.removeprefix(HAS))[word]]] = True
+    found[cell[word == places.get(step.removeprefix(HAS), -1)]] = True
     return found
 
 
@@ -64,17 +64,15 @@ def _characters_and_pairs(run: str) -> list[str]:
     return [*run, *(run[start : start + 2] for start in range(len(run) - 1))]
 
 
-def _occurrences(column: Column) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct words; and for each word of each distinct value, its place in both."""
+def _occurrences(column: Column) -> tuple[dict[str, int], np.ndarray, np.ndarray]:
+    """The distinct words' places; and for each word of each distinct value, its place in both."""
     if "occurrences" not in column.memo:
         text = pc.utf8_lower(pa.array(column.values, pa.large_string()))
         split = pc.split_pattern_regex(text, r"[^\pL\pM\pN]+")
         coded = split.flatten().dictionary_encode()
-        words, size = np.array(coded.dictionary, object), len(column.values)
-        pairs = np.asarray(coded.indices, np.int64) * size + np.asarray(
-            pc.list_parent_indices(split)
-        )
-        word, cell = np.divmod(pd.unique(pairs), size)
-        filled = (words != "")[word]
-        column.memo["occurrences"] = words, word[filled], cell[filled]
+        places = {word: place for place, word in enumerate(np.array(coded.dictionary, object))}
+        word, cell = np.asarray(coded.indices, np.int64), np.asarray(pc.list_parent_indices(split))
+        word, cell = np.divmod(pd.unique(word * len(text) + cell), len(text))
+        filled = word != places.get("", -1)
+        column.memo["occurrences"] = places, word[filled], cell[filled]
     return column.memo["occurrences"]

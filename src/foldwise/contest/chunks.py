@@ -96,7 +96,7 @@ class RowReader:
     def ids(self, sheet: Sheet, rows_above: int = 0) -> np.ndarray:
         schema = self._schema
         if self._id_place is not None:
-            return read_ids(sheet, self._id_place)
+            return read_ids(sheet.with_text([self._id_place]), self._id_place)
         if schema.id_parts:
             return built_ids(
                 [sheet.column(self.matched[at]) for at in schema.id_parts], schema.id_gap

@@ -62,9 +62,7 @@ def write_processed(folder: Path) -> list[Path]:
     csv.writer(first_line := io.StringIO(), lineterminator="\n").writerow(header)
     paths = [folder / name for name in ("X_train", "X_test", "Y_train")]
     for path, output in zip(paths, outputs, strict=False):
-        with replacing(
-            path
-        ) as stream:  # Arrow writes these 40 million cells far faster than pandas
+        with replacing(path) as stream:  # Arrow writes millions of cells far faster than pandas
             stream.write(first_line.getvalue().encode())
             options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
             pyarrow.csv.write_csv(pa.table(output, header), stream, options)

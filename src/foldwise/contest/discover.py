@@ -204,7 +204,7 @@ def _role(file: File) -> str | None:
     if words & _SAMPLE_WORDS and words & _ENTRY_WORDS:
         return "sample"
     if words & _ANSWER_WORDS:
-        return None
+        return "sample" if words & {"sample", "example"} else None
     if words & {"submission", "submissions", "submit"} or words - _FORMATS == {"sample"}:
         return "sample"
     has_labels = bool(words & _LABEL_WORDS) and not words & {"no", "without", "with"}

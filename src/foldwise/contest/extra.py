@@ -38,7 +38,7 @@ def read_extra(
 ) -> ExtraRows:
     file, names = open_source(source, "extra", settings), roles.train.names
     matched = match_columns(names, file, roles.schema.header)
-    sheet = file.read(range(len(file.names))).without_empty_rows()
+    sheet = file.read_text()
     missing = [names[place] for place in roles.features if place not in matched]
     if missing and len(missing) == len(roles.features):
         raise InputError(

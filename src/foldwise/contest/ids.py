@@ -8,6 +8,8 @@ import pandas as pd
 
 from foldwise.errors import InputError
 from foldwise.reading.column import Column, spell
+from foldwise.reading.numerals import to_numbers
+from foldwise.reading.patterns import extract
 from foldwise.reading.sheet import Sheet, TableFile
 
 INDEX_KEYS = ("", "unnamed:0")  # what pandas and R call the row numbers that they save
@@ -29,7 +31,11 @@ def find_id(sheet: Sheet, names: list[str], taken: Collection[int]) -> int | Non
     for name in [*names, "id"]:
         if (place := sheet.file.find(name)) is not None and place not in taken:
             return place
-    return next(iter(id_like_places(sheet, taken)), None)
+    for place in id_like_places(sheet, taken):
+        column = sheet.column(place)
+        if _are_ids(sheet, place) or (len(column.values) == len(column) and all(column.values)):
+            return place
+    return None
 
 
 def id_like_places(sheet: Sheet, taken: Collection[int]) -> list[int]:
@@ -43,8 +49,9 @@ def id_like_places(sheet: Sheet, taken: Collection[int]) -> list[int]:
 def _are_ids(sheet: Sheet, place: int) -> bool:
     """By name, if hardly a value repeats: a stray repeat is to be reported."""
     column = sheet.column(place)
+    is_index = column.name == sheet.file.index_name
     is_named = is_id_name(column.name) or column.name.lower().endswith("id")
-    if not (is_named or sheet.file.keys[place] in INDEX_KEYS):
+    if not (is_named or sheet.file.keys[place] in INDEX_KEYS or is_index):
         return False
     repeats = len(column) - len(column.values)
     is_measured = any(re.fullmatch(r"[+-]?\d*[.,]\d*[1-9]\d*", v) for v in column.values[:100])
@@ -52,19 +59,27 @@ def _are_ids(sheet: Sheet, place: int) -> bool:
 
 
 def is_counter(column: Column) -> bool:
-    """Whether the column numbers the rows, perhaps with some left out or since shuffled.
+    """Whether the column numbers the rows, as 1, 2, 3 or 10, 20, 30 or row-1, row-2 do.
+
+    Some may have been left out or mistyped, or the rows shuffled since.
 
     A file is often sorted by its label, so a model that learns a counter looks far too good.
     """
     opening = [spell(cell) for cell in column.cells.array[:_FEWEST_COUNTED].tolist()]
-    if len(set(opening)) < _FEWEST_COUNTED or not all(map(str.isdecimal, opening)):
+    prefixes = {re.sub(r"-?\d+(\.0)?$", "", cell) for cell in opening}
+    if len(set(opening)) < _FEWEST_COUNTED or len(prefixes) > 1:
         return False
-    if len(column.values) < len(column) or column.is_fraction.any():
+    numbers = column.value_numbers
+    if prefixes != {""}:
+        numbers = to_numbers(extract(column.values, r"^\D+(?P<count>\d+)$")["count"])
+    numbers = numbers[column.rows]
+    counts = pd.unique(numbers[np.floor(numbers) == numbers])
+    if len(counts) < 0.99 * len(column):
         return False
-    numbers = column.value_numbers[column.rows]
-    steps, span = np.diff(numbers), np.ptp(numbers) + 1
+    steps = np.diff(counts)
     is_ordered = (steps > 0).all() or (steps < 0).all()
-    return bool(span == len(column) or (is_ordered and (span < 4 * len(column) or not steps.std())))
+    is_even = np.mean(np.diff(np.sort(counts), 2) == 0) > 0.95
+    return bool(is_even or (is_ordered and np.ptp(counts) < 4 * len(counts)))
 
 
 def counted_ids(first: int, rows: int) -> np.ndarray:

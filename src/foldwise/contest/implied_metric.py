@@ -11,7 +11,8 @@ from foldwise.reading.labels import label_key, match_labels
 from foldwise.reading.spelling import listed
 
 _FEW_VALUES = 10  # numbers with no more than this many values are taken for classes
-_CLASS_NAME = re.compile(r"(?i)label|class|category|标签|类别")
+# At the end of the name, as class_size and label_probability are not classes.
+_CLASS_NAME = re.compile(r"(?i)(label|class|classification|category|标签|类别)e?s?[\W_]*(id|\d*)$")
 
 
 class UnclearTask(InputError):

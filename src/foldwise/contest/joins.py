@@ -4,7 +4,6 @@ Where a key has many rows they are summarised, in ways that never depend on thei
 file's order often follows the target, and would be learnt.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +18,7 @@ from foldwise.errors import InputError
 from foldwise.reading.column import Column
 from foldwise.reading.formats import open_table
 from foldwise.reading.notation import Notation, read_numbers
+from foldwise.reading.patterns import replaced
 from foldwise.reading.sheet import Sheet
 
 
@@ -53,10 +53,12 @@ class Join:
 
 def row_keys(columns: Sequence[Column]) -> pd.Index:
     """Each row's key as text, with 7.0 as 7. A key with a blank part is missing."""
-    keys = np.full(len(columns[0]), "", object)
+    rows, distinct = np.zeros(len(columns[0]), np.int64), np.array([""], object)
     for column in columns:
-        values = np.array([re.sub(r"^(\d+)\.0+$", r"\1", value) for value in column.values], object)
-        keys = keys + (values + "\t")[column.rows]
+        values = replaced(column.values, r"^(\d+)\.0+$", r"\1")
+        rows, pairs = pd.factorize(rows * len(values) + column.rows)
+        distinct = distinct[pairs // len(values)] + (values + "\t")[pairs % len(values)]
+    keys = distinct[rows]
     keys[np.any([(column.values == "")[column.rows] for column in columns], axis=0)] = None
     return pd.Index(keys, dtype=object)
 
@@ -182,7 +184,7 @@ def open_side_tables(
                 "or name it with --side."
             )
         file = open_table(path, encoding, True, decimal)
-        sides.append(SideTable(join, file.read(range(len(file.names))).without_empty_rows()))
+        sides.append(SideTable(join, file.read_text()))
     return sides
 
 

@@ -24,6 +24,7 @@ from foldwise.reading.matching import match_columns
 from foldwise.reading.sheet import Sheet, TableFile
 from foldwise.reading.spelling import listed
 from foldwise.tasks.metrics import Metric
+from foldwise.tasks.own_metric import stated_wants
 from foldwise.tasks.task import Task
 
 
@@ -78,7 +79,7 @@ def find_roles(files: Files, settings: Settings, notes: list[str]) -> Roles:
     found: list[int] | LabelsFile
     if files.labels is None:
         found = find_targets(train, settings.target, lacking or [], sample)
-        train = train.with_text(found)
+        train = train.with_text(found if _may_be_labels(settings) else [])
     else:
         found = read_labels_file(files.labels, train, id_place, sample, settings)
     target = read_target(train, found, lacking, sample, settings)
@@ -117,9 +118,13 @@ def find_roles(files: Files, settings: Settings, notes: list[str]) -> Roles:
 
 def _text_places(file: TableFile, sample: SampleEntry | None, settings: Settings) -> set[int]:
     """The columns whose spelling will probably be needed. Any other would be read again."""
-    named = [settings.id, *settings.target, settings.group, *settings.categorical]
-    named += [] if sample is None else [sample.ids.name, sample.names[0]]
-    return file.places(named).union(ids.id_places(file), usual_places(file))
+    named = [settings.id, settings.group, *settings.categorical, sample and sample.ids.name]
+    return file.places(named).union(ids.id_places(file))
+
+
+def _may_be_labels(settings: Settings) -> bool:
+    """Labels keep their spelling. Amounts are far quicker to read as numbers."""
+    return settings.metric is None or stated_wants(settings.metric) != "amounts"
 
 
 def _read_train(
@@ -129,7 +134,10 @@ def _read_train(
     settings: Settings,
     has_labels_file: bool,
 ) -> Sheet:
-    text = _text_places(file, sample, settings).union(train_only or [len(file.names) - 1])
+    text = _text_places(file, sample, settings)
+    if _may_be_labels(settings):
+        text |= file.places([*settings.target, sample and sample.names[0]])
+        text.update(usual_places(file), train_only or [len(file.names) - 1])
     train = file.read(text)
     if len(file.names) == 1 and train.matrix is None and not has_labels_file:
         raise InputError(

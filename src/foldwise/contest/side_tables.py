@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from foldwise.columns.kinds import features_of
 from foldwise.columns.levels import look_up
@@ -20,6 +21,7 @@ from foldwise.reading.spelling import listed, numbered
 
 _FEWEST_KEYS = 10  # for a level to get a column of its own
 _MOST_LEVELS = 200
+_ROWS_COMPARED = 20_000  # enough to know a copy of the target
 _MOST_CELLS = 20_000_000  # rows times levels, at 8 bytes each
 
 
@@ -63,7 +65,7 @@ def _side_table(source: File, roles: Roles, settings: Settings, taken: list[str]
     shared = {place: own for place, own in in_side.items() if place in in_test and file.keys[own]}
     if not shared:
         raise _NotJoined("it shares no column with the training and test files")
-    sheet = file.read(range(len(file.names))).without_empty_rows()
+    sheet = file.read_text()
     train = {place: roles.train.column(place) for place in shared}
     test_rows = roles.test.without_empty_rows()
     test = {place: test_rows.column(in_test[place]) for place in shared}
@@ -91,9 +93,11 @@ def _side_table(source: File, roles: Roles, settings: Settings, taken: list[str]
     unique = numbered([*taken, *(summary.name for summary in summaries)])[len(taken) :]
     summaries = [replace(one, name=name) for one, name in zip(summaries, unique, strict=True)]
     side = SideTable(Join(source.name, keys, key, summaries), sheet)
-    for column in side.columns_for([train[place] for place in key]):
-        if _gives_away(column, roles.target.y):
-            raise _NotJoined(f"its column {column.name!r} is the target under another name")
+    joined = side.columns_for([train[place] for place in key])
+    for target in roles.target.y.reshape(len(roles.train), -1).T:
+        for column in joined:
+            if _gives_away(column, target):
+                raise _NotJoined(f"its column {column.name!r} is the target under another name")
     return side
 
 
@@ -114,14 +118,20 @@ def _key(
         whole.sort(key=lambda place: -len(side[place].values))
         choices = [sorted(whole), whole[:1]] if whole else []
     cause = "no column that it shares can be a key"
-    for key in choices:
+    # A copy of the test rows, answers and all, shows itself only on all the columns that it shares.
+    for key in choices if id_place in side or sorted(side) in choices else [sorted(side), *choices]:
         known = row_keys([side[place] for place in key]).dropna()
         in_train, in_test = (
             row_keys([own[place] for place in key]).isin(known).mean() for own in (train, test)
         )
-        if min(in_train, in_test) > max(in_train, in_test) / 2:
-            return _shortened(key, side)
+        least, most = sorted([in_train, in_test])
+        if least > most / 2:
+            if key in choices:
+                return _shortened(key, side)
+            continue
         cause = f"it covers {in_train:.0%} of the training rows and {in_test:.0%} of the test rows"
+        if most > 0.5:
+            break
     raise _NotJoined(cause)
 
 
@@ -178,14 +188,20 @@ def _is_withheld(column: Column, of_train: np.ndarray, of_test: np.ndarray) -> b
     return bool(chance ** of_test.sum() < 0.001)
 
 
-def _gives_away(column: Column, y: np.ndarray) -> bool:
-    """Whether the column and a target each settle the other."""
-    for target in y.reshape(len(y), -1).T:
-        values, codes = np.unique(target, return_inverse=True)
-        if len(values) != len(column.values):
+def _gives_away(column: Column, target: np.ndarray) -> bool:
+    """Whether the column and the target each settle the other, in all rows or the filled ones."""
+    filled = np.flatnonzero(column.cells.notna() & (column.cells != ""))
+    choices = [np.arange(len(target))]
+    if 30 <= len(filled) < len(target):  # fewer may agree by chance
+        choices.append(filled)
+    for rows in choices:
+        rows = rows[:: len(rows) // _ROWS_COMPARED + 1]
+        own, (codes, values) = column.take(rows), pd.factorize(target[rows])
+        if not 1 < len(values) == len(own.values):
             continue
-        if len(values) > len(y) / 2:  # any two columns without repeats settle each other
-            return bool(np.allclose(column.value_numbers[column.rows], target))
-        if len(np.unique(codes * len(values) + column.rows)) == len(values):
+        if len(values) > len(rows) / 2:  # any two columns without repeats settle each other
+            if np.allclose(own.value_numbers[own.rows], target[rows]):
+                return True
+        elif len(np.unique(codes * len(values) + own.rows)) == len(values):
             return True
     return False

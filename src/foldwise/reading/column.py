@@ -39,7 +39,7 @@ class Column:
     @cached_property
     def is_nested(self) -> bool:
         """Whether the cells are lists, records or bytes, as Parquet allows."""
-        if self.cells.dtype != object or (first := self.cells[:100].dropna()).empty:
+        if self.cells.dtype != object or (first := self.cells.dropna()).empty:
             return False
         return pd.api.types.is_list_like(first.iloc[0]) or isinstance(first.iloc[0], bytes)
 

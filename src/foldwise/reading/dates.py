@@ -19,16 +19,17 @@ _NTH, _YEAR = r"\d\d?(?:st|nd|rd|th)?", r"\d\d(?:\d\d)?"
 _YEAR_LAST = rf"\d\d?[-/]\d\d?[-/]{_YEAR}|\d\d?\.\d\d?\.\d{{4}}|\d\d\.\d\d\.\d\d"
 _DAY = "|".join(
     [
-        r"\d{4}[-/.年]\d\d?[-/.月]\d\d?日?",
+        r"\d{4}(?:[-/.年]|년 ?)\d\d?(?:[-/.月]|월 ?)\d\d?[日일]?",
         _YEAR_LAST,
         rf"{_NTH}[-/.\s]*{_MONTH}[-/.,\s]*{_YEAR}",
-        rf"{_MONTH}[-.\s]+{_NTH}[-,\s]+{_YEAR}",
-        rf"\d{{4}}[-/\s]{_MONTH}[-/\s]\d\d?",
-        rf"(?:19|20)\d\d-(?:0[1-9]|1[0-2])|(?:{_MONTH}[-\s]|0[1-9]/|1[0-2]/)\d{{4}}",
+        rf"{_MONTH}[-/.\s]+{_NTH}[-/,\s]+{_YEAR}",
+        rf"\d{{4}}[-/\s]?{_MONTH}[-/\s]?\d\d?",
+        r"(?:19|20)\d\d-(?:0[1-9]|1[0-2])",
+        rf"(?:{_MONTH}[-\s]?|0[1-9]/|1[0-2]/)(?:19|20)\d\d",
     ]
 )
-_CLOCK = r"(?:[01]?\d|2[0-3]):[0-5]\d(?::\d\d(?:\.\d+)?)?(?:\s*[ap]m)?"
-_ZONE = r"z|utc|[a-z]{2,3}t|[+-]\d\d(?::?\d\d)?"
+_CLOCK = r"(?:[01]?\d|2[0-3]):[0-5]\d(?::\d\d(?:[.,]\d+)?)?(?:\s*[ap]m)?"
+_ZONE = r"z|utc|[a-z]{2,3}t|(?:utc|gmt)?[+-]\d\d?(?::?\d\d)?"
 _DATE = (
     rf"(?i)^(?:(?:{_WEEKDAY})?(?P<day>{_DAY})(?:[t:_]|,?\s+(?:at\s+)?|$))?"
     rf"(?:(?P<clock>{_CLOCK})\s*(?P<zone>{_ZONE})?)?$"
@@ -36,8 +37,8 @@ _DATE = (
 _COMPACT_DAY = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
 # Forms that are first rewritten: 20200131, 20200131T173000 and Fri Jan 31 17:30:00 +0000 2020.
 _REWRITTEN = {
-    rf"{_COMPACT_DAY}(?:\.0)?$": r"\1-\2-\3",
-    rf"{_COMPACT_DAY}T(\d\d)(\d\d)(\d\d)": r"\1-\2-\3T\4:\5:\6",
+    rf"{_COMPACT_DAY}(?:\.0|( \d\d?:.*))?$": r"\1-\2-\3\4",
+    rf"{_COMPACT_DAY}[T_ ](\d\d)(\d\d)(\d\d)": r"\1-\2-\3T\4:\5:\6",
     r"^[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) (\d\d:.*) (\d{4})$": r"\2 \1 \4 \3",
 }
 _DAY_FORMS = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%Y %m", "%b %Y", "%m %Y"]
@@ -100,7 +101,7 @@ def to_times(values: np.ndarray, day_first: bool | None, start: int) -> Times:
     parts = extract(_rewritten(values), _DATE)
     order = [] if day_first is None else ["%d %m %Y" if day_first else "%m %d %Y"]
     days = _parsed(parts["day"], partial(_tidy_day, start=start), order + _DAY_FORMS)
-    clocks = _parsed(parts["clock"], lambda clock: "".join(clock.split()), _CLOCK_FORMS)
+    clocks = _parsed(parts["clock"], _tidy_clock, _CLOCK_FORMS)
     local = days + (clocks - _NO_DAY)
     local[(parts["day"] == "") & (parts["clock"] == "")] = np.datetime64("NaT")
     rows, zones = pd.factorize(parts["zone"])
@@ -134,8 +135,12 @@ def _tidy_day(day: str, start: int) -> str:
     return " ".join(words)
 
 
+def _tidy_clock(clock: str) -> str:
+    return "".join(clock.split()).replace(",", ".")
+
+
 def _offset_minutes(zone: str) -> int:
-    if not zone.startswith(("+", "-")):  # names such as CST mean different zones
+    if not (offset := re.search(r"(\d\d?):?(\d\d)?$", zone)):  # CST names several zones
         return 0
-    minutes = 60 * int(zone[1:3]) + int(zone[3:].lstrip(":") or 0)
-    return -minutes if zone[0] == "-" else minutes
+    minutes = 60 * int(offset[1]) + int(offset[2] or 0)
+    return -minutes if "-" in zone else minutes

@@ -65,8 +65,7 @@ def read_text_table(
     source: Source, encoding: str = "utf-8", header: bool | None = True, name: str = "the DataFrame"
 ) -> Sheet:
     """An entry, a solution or a sample: no cell is made a number, and empty rows are left out."""
-    file = open_table(source, encoding, header, name=name)
-    return file.read(range(len(file.names))).without_empty_rows()
+    return open_table(source, encoding, header, name=name).read_text()
 
 
 def _head(text: LimitedText) -> str:

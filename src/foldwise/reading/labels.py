@@ -1,6 +1,6 @@
 """The one rule for labels: which spellings are one class, in training, entries and solutions.
 
-`1`, `1.0` and `+1` are always one label, as are `>50K` and `>50K.`. Letter case and leading zeros
+`1`, `1.0` and `+1` are always one label, as are `>50K` and `>50K.`. Letter case and padding zeros
 are set aside too, unless a file uses them to tell its classes apart.
 """
 
@@ -20,6 +20,7 @@ from foldwise.reading.notation import number_notation, read_numbers
 from foldwise.reading.spelling import listed, places_by_key
 
 _NUMERAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,2})?", re.IGNORECASE)
+_PADDED = re.compile(r"^0\d|\.\d*[1-9]0+$")  # 01 and 1.10 may be codes, unlike 1 and 1.1
 _NEVER_LABELS = ("", "nan", "?", "<na>", "#n/a")
 _SELDOM_LABELS = ("na", "n/a", "null")
 # (negative, positive)
@@ -41,15 +42,19 @@ def _strict_key(label: str) -> str:
     """What spellings share that can only be one label."""
     key = " ".join(unicodedata.normalize("NFKC", label).split())
     numeral = re.sub(r",(0{1,2})$", r".\1", key)
-    if _NUMERAL.fullmatch(numeral) and not re.match(r"0\d", numeral):
-        return f"{Decimal(numeral).normalize() + 0:f}"
+    if is_numeral(numeral) and not _PADDED.search(numeral):
+        return _plain_numeral(numeral)
     return key.rstrip(". ") or key
 
 
 def label_key(label: str) -> str:
     """What spellings share that may be one label: '01' and '+1' give '1'; '>50K.' gives '>50k'."""
     key = _strict_key(label).casefold()
-    return _strict_key(re.sub(r"^0+(?=\d)", "", key)) if is_numeral(key) else key
+    return _plain_numeral(key) if is_numeral(key) else key
+
+
+def _plain_numeral(numeral: str) -> str:
+    return f"{Decimal(numeral).normalize() + 0:f}"
 
 
 def is_numeral(key: str) -> bool:
@@ -144,10 +149,10 @@ def _refuse_blanks(column: Column, shown: set[str], as_written: bool) -> None:
     if not (is_word & ~column.blank).any():
         doubtful = column.blank
     elif _are_opposites(set(keys[~column.blank])):
-        doubtful = np.isin(keys, [*_SELDOM_LABELS, "none"])
+        doubtful = column.blank & (keys != "unknown")
     else:
         are_codes = all(re.fullmatch("[A-Z]{2,5}", value) for value in column.values)  # EU, NA
-        doubtful = np.isin(keys, _SELDOM_LABELS) & (not are_codes)
+        doubtful = np.isin(keys, _SELDOM_LABELS) & ~(are_codes & (keys == "na"))
     column.refuse(
         doubtful & [not as_written and _strict_key(value) not in shown for value in column.values],
         "is a blank, not a label like the others. Correct it or remove the row; if it is a class, "
@@ -199,9 +204,10 @@ def positive_last(labels: Labels, positive: str | None, where: str) -> tuple[Lab
 
 def read_amounts(column: Column) -> np.ndarray:
     """A target of amounts: a finite number in every row."""
-    column.refuse(
-        np.isnan(column.value_numbers),
-        "is not a number, but the target is an amount. Correct it or remove the row; "
-        "for classes, pass a --metric such as accuracy",
-    )
+    if column.is_text or column.cells.hasnans:
+        column.refuse(
+            np.isnan(column.value_numbers),
+            "is not a number, but the target is an amount. Correct it or remove the row; "
+            "for classes, pass a --metric such as accuracy",
+        )
     return read_numbers(column, number_notation(column)).astype(float)

@@ -74,7 +74,9 @@ def with_day_order(notation: AnyNotation, column: Column) -> AnyNotation:
     """If no option and no earlier rows have settled the order, these rows may."""
     if notation.day_first is not None:
         return notation
-    return replace(notation, day_first=dates.shows_day_first(column.values))
+    if "day first" not in column.memo:
+        column.memo["day first"] = dates.shows_day_first(column.values)
+    return replace(notation, day_first=column.memo["day first"])
 
 
 def read_numbers(column: Column, notation: Notation) -> np.ndarray:

@@ -25,10 +25,11 @@ _COMMA_GROUPED = r"^[+-]?[1-9]\d{0,2}(,\d{2})*(,\d{3})+(\.\d*)?$"
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 is about one or about a thousand
 _NO_WORDS = r"^[^A-Za-z]*[0-9\x{ff10}-\x{ff19}][^A-Za-z]*([eE][+-]?\d+)?$"
 _JOINED_DIGITS = r"\d[-/:_]\d"  # dates and codes, which need not be undressed
+_CURRENCY = "[$£¥฿\u20a0-\u20bf]"  # the range is Unicode's block of them: €, ₹, ₩, ₽
 _DRESSING = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
-        (r"^'|[$€£¥₹]\s*|\s*[$€£¥₹%]$", ""),
+        (rf"^['%]|{_CURRENCY}\s*|\s*({_CURRENCY}|%)$", ""),
         ("\u2212", "-"),
         (r"^\((.*)\)$", r"-\1"),  # an accountant's minus
         (r"^(.*\d)-$", r"-\1"),
@@ -71,7 +72,7 @@ def to_numbers(values: np.ndarray, decimal: str | None = ".") -> np.ndarray:
 
 
 def is_percentage(values: np.ndarray) -> np.ndarray:
-    return np.array([value.endswith(("%", "\uff05")) for value in values], bool)
+    return np.array(["%" in value or "\uff05" in value for value in values], bool)
 
 
 def _plain(values: np.ndarray) -> np.ndarray:

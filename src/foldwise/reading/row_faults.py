@@ -47,16 +47,14 @@ def _is_unclosed(lines: list[str], separator: str) -> bool:
 def _are_rows(lines: list[str], layout: Layout) -> bool:
     """Whether the lines of one quoted cell are rows, as between `"big sale` and `screen 15"`."""
     body = [row for row in layout.rows[1:] if len(row) == len(layout.rows[0])]
-    numeric = [
-        place
-        for place, cells in enumerate(zip(*body, strict=True))
-        if any(cells) and all(map(is_numeral_or_blank, cells))
-    ]
+    columns = dict(enumerate(zip(*body, strict=True)))
+    numeric = [at for at, own in columns.items() if any(own) and all(map(is_numeral_or_blank, own))]
     rows = [line.split(layout.separator) for line in lines if line.strip()]
     fitting = [
         row
         for row in rows
         if len(row) == layout.width and all(is_numeral_or_blank(row[at].strip()) for at in numeric)
     ]
-    # With no numbers to go by, a few lines of prose may have the right commas by chance.
-    return len(fitting) >= max(0.8 * len(rows), 2 if numeric else 4)
+    has_levels = any(all(row[at].strip() in own for row in fitting) for at, own in columns.items())
+    # With no numbers or levels to go by, a few lines of prose may have the right commas by chance.
+    return len(fitting) >= max(0.8 * len(rows), 2 if numeric or has_levels else 4)

@@ -32,6 +32,7 @@ class TableFile(ABC):
     is_typed = False  # whether numbers are stored as numbers, and so have no spelling
     decimal: str | None = None  # as given, or as the first rows prove
     unclear_marks = ""
+    index_name: str | None = None  # of the column that was a DataFrame's index
 
     @abstractmethod
     def chunks(self, text: Collection[int], rows: int) -> Iterator[Sheet]:
@@ -53,6 +54,10 @@ class TableFile(ABC):
             if kind.kind not in "iuf" and not pd.api.types.is_string_dtype(whole.frame[place])
         }
         return self.read({*text, *mixed}) if mixed and not self.is_typed else whole
+
+    def read_text(self) -> Sheet:
+        """Every row but the empty ones, with no cell made a number."""
+        return self.read(range(len(self.names))).without_empty_rows()
 
     def no_rows(self) -> InputError:
         return InputError(f"{self.name}: has a header but no rows. Check that it was saved whole.")

@@ -21,6 +21,7 @@ class FrameFile(TableFile):
     def __init__(self, frame: pd.DataFrame, name: str, decimal: str | None = None) -> None:
         self.name, self._frame, self.decimal = name, frame, decimal
         self.names = [str(column).strip() for column in _index_as_columns(frame[:0]).columns]
+        self.index_name = str(frame.index.name).strip() if frame.index.name else None
         check_limit(name, "columns", len(self.names))
         if not self.names:
             raise InputError(f"{name}: has no columns. Check that it is the right table.")
