@@ -225,4 +225,4 @@ def test_short_text_is_learnt_with_or_without_spaces(one_column, filler, gap, wo
 def test_a_table_column_knows_its_source(one_column):
     schema = one_column(["2024-01-31", "2023-05-02"]).schema
     assert {schema.source_of(name) for name in schema.columns.numbers} == {"c"}
-    assert list(filter(schema.is_time, schema.columns.numbers)) == ["c: time"]
+    assert [name for name, made in schema.derivations.items() if made.step == "time"] == ["c: time"]

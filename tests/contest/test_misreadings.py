@@ -42,7 +42,13 @@ def test_stray_quotes_are_found_among_rows_of_words(write, load):
 
 @pytest.mark.parametrize(
     "counter",
-    [ROWS - 50, ROWS * 7 % 200 * 10, [f"row-{row}" for row in ROWS], [f"#{row}" for row in ROWS]],
+    [
+        ROWS - 50,
+        ROWS * 7 % 200 * 10,
+        1001 + np.random.default_rng(0).permutation(300)[:200],
+        [f"row-{row}" for row in ROWS],
+        [f"#{row}" for row in ROWS],
+    ],
 )
 def test_any_counter_is_the_id(load, counter):
     contest = load(table(200).assign(c=counter))

@@ -58,10 +58,6 @@ class Blueprint:
             return name
         return self.names[made.places[0]] or name
 
-    def is_time(self, name: str) -> bool:
-        """Whether the table column is a date, in days since 1970."""
-        return name in self.derivations and self.derivations[name].step == "time"
-
     def without(self, unwanted: Collection[str]) -> Self:
         numbers = [at for at, name in enumerate(self.columns.numbers) if name not in unwanted]
         kept = [at for at, name in enumerate(self.columns.categories) if name not in unwanted]

@@ -74,13 +74,11 @@ def _read_config(source: Path | pd.DataFrame) -> tuple[str, dict[str, Any]]:
 
 
 def _inside(source: Path, name: str, where: str) -> str:
-    if not source.is_dir():
-        if name in [file.name for file in contest_files(source) or []]:
-            return name
-    elif (source / name).resolve().is_relative_to(source.resolve()):
-        is_packed = name in [file.name for file in contest_files(source) or []]
-        return name if is_packed else str((source / name).absolute())
-    raise InputError(f"{where} = {name!r} is not inside the contest. Move the file there.")
+    is_listed = name in [file.name for file in contest_files(source) or []]
+    is_below = (source / name).resolve().is_relative_to(source.resolve())
+    if not (is_below if source.is_dir() else is_listed):
+        raise InputError(f"{where} = {name!r} is not inside the contest. Move the file there.")
+    return name if is_listed else str((source / name).absolute())
 
 
 def _checked(values: dict[str, Any], prefix: str) -> dict[str, Any]:
@@ -116,17 +114,13 @@ def _checked(values: dict[str, Any], prefix: str) -> dict[str, Any]:
 
 def _assignments(given: Any, where: str) -> dict[str, Any]:
     """{"trees.depth": 4}, from that, from {"trees": {"depth": 4}} or from "trees.depth=4"."""
-    pairs: list[Any]
+    pairs: list[Any] = []
     if isinstance(given, dict):
-        pairs = [
-            pair
-            for name, own in given.items()
-            for pair in (
-                [(f"{name}.{setting}", value) for setting, value in own.items()]
-                if isinstance(own, dict) and "." not in name
-                else [(name, own)]
-            )
-        ]
+        for name, own in given.items():
+            if isinstance(own, dict) and "." not in name:
+                pairs += [(f"{name}.{setting}", value) for setting, value in own.items()]
+            else:
+                pairs.append((name, own))
     else:
         texts = given if isinstance(given, list | tuple) else [given]
         pairs = [tuple(map(str.strip, str(text).split("=", 1))) for text in texts]

@@ -15,6 +15,7 @@ from foldwise.reading.sheet import Sheet, TableFile
 INDEX_KEYS = ("", "unnamed:0")  # what pandas and R call the row numbers that they save
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid)|^(index|idx|row))$|[a-z](Id|ID)$|编号$|序号$")
 _FEWEST_COUNTED = 20  # fewer integers may count up by chance
+_FEWEST_SHUFFLED = 100  # so many amounts in a narrow range would repeat
 
 
 def is_id_name(name: str) -> bool:
@@ -67,7 +68,7 @@ def is_counter(column: Column) -> bool:
     """
     opening = [spell(cell) for cell in column.cells.array[:_FEWEST_COUNTED].tolist()]
     prefixes = {re.sub(r"-?\d+(\.0)?$", "", cell) for cell in opening}
-    if len(set(opening)) < _FEWEST_COUNTED or len(prefixes) > 1:
+    if len(set(opening)) < _FEWEST_COUNTED or len(prefixes) > 1 or re.search(r"\d", min(prefixes)):
         return False
     numbers = column.value_numbers
     if prefixes != {""}:
@@ -79,7 +80,8 @@ def is_counter(column: Column) -> bool:
     steps = np.diff(counts)
     is_ordered = (steps > 0).all() or (steps < 0).all()
     is_even = np.mean(np.diff(np.sort(counts), 2) == 0) > 0.95
-    return bool(is_even or (is_ordered and np.ptp(counts) < 4 * len(counts)))
+    is_dense = np.ptp(counts) < 4 * len(counts)
+    return bool(is_even or (is_dense and (is_ordered or len(counts) >= _FEWEST_SHUFFLED)))
 
 
 def counted_ids(first: int, rows: int) -> np.ndarray:

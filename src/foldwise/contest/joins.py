@@ -72,7 +72,6 @@ class SideTable:
         groups, self._keys = pd.factorize(keys)
         self._rows = np.flatnonzero(groups >= 0)
         self._groups = groups[self._rows]
-        self._codes: dict[str, tuple[np.ndarray, list[str]]] = {}
 
     def columns_for(self, keys: Sequence[Column]) -> list[Column]:
         groups = self._keys.get_indexer(row_keys(keys))
@@ -105,7 +104,7 @@ class SideTable:
             return np.bincount(self._groups)
         if summary.how in ("sum", "mean", "min", "max"):
             return self._statistic(summary.how, self._groups, self._numbers(summary, column))
-        codes, levels = self._levels(summary.column)
+        codes, levels = self._levels(column)
         if summary.how in ("count", "total"):
             chosen = codes == look_up(np.array([summary.level], object), levels)[0]
             amounts = np.ones(len(codes))
@@ -134,12 +133,11 @@ class SideTable:
             column.memo[key] = numbers[self._rows]
         return np.asarray(column.memo[key])
 
-    def _levels(self, name: str) -> tuple[np.ndarray, list[str]]:
-        if name not in self._codes:
-            column = self._column(name)
+    def _levels(self, column: Column) -> tuple[np.ndarray, list[str]]:
+        if "levels" not in column.memo:
             levels = find_levels(column.values, column.counts)
-            self._codes[name] = look_up(column.values, levels)[column.rows[self._rows]], levels
-        return self._codes[name]
+            column.memo["levels"] = look_up(column.values, levels)[column.rows[self._rows]], levels
+        return column.memo["levels"]
 
     def _column(self, name: str) -> Column:
         return self._sheet.column(self._sheet.file.require(name, "the model's join"))

@@ -108,9 +108,8 @@ def _key(
     id_place: int | None,
 ) -> list[int]:
     """The places of the id; else of all shared columns; else of the one with the most values."""
-    if id_place in side:
-        assert id_place is not None
-        if np.isin(test[id_place].values[:100], train[id_place].values).mean() > 0.5:
+    if id_place is not None and id_place in side:
+        if pd.Index(test[id_place].values[:100]).isin(train[id_place].values).mean() > 0.5:
             raise _NotJoined("training and test rows have the same ids")
         choices = [[id_place]]
     else:

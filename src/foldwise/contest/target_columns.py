@@ -67,11 +67,9 @@ def _only_first_is_words(sheet: Sheet) -> bool:
 
 def _has_classes(column: Column, names: list[str]) -> bool:
     values = column.values
-    return 1 < len(values) <= 4 * len(names) and bool(class_columns(names, _one_each(values)))
-
-
-def _one_each(values: np.ndarray) -> list[str]:
-    return list({label_key(value): value for value in values}.values())
+    if not 1 < len(values) <= 4 * len(names):
+        return False
+    return bool(class_columns(names, list({label_key(one): one for one in values}.values())))
 
 
 def _unclear(file: TableFile, places: list[int]) -> InputError:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable
+from functools import lru_cache
 from itertools import takewhile
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ _IDLE_GAP = re.compile(r" (?:(?<!\d )|(?!\d))")  # not between digits: 1_12 is n
 Key = TypeVar("Key", bound=Hashable)
 
 
+@lru_cache(1 << 16)  # a level is looked up several times
 def level_key(text: str) -> str:
     """What spellings of a level share, whatever their letter case, spacing and final full stop."""
     key = " ".join(unicodedata.normalize("NFKD", text).lower().split())
