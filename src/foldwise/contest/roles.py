@@ -118,7 +118,8 @@ def find_roles(files: Files, settings: Settings, notes: list[str]) -> Roles:
 
 def _text_places(file: TableFile, sample: SampleEntry | None, settings: Settings) -> set[int]:
     """The columns whose spelling will probably be needed. Any other would be read again."""
-    named = [settings.id, settings.group, *settings.categorical, sample and sample.ids.name]
+    named = [settings.id, settings.group, *settings.categorical]
+    named += [sample.ids.name] if sample else []
     return file.places(named).union(ids.id_places(file))
 
 
@@ -136,7 +137,7 @@ def _read_train(
 ) -> Sheet:
     text = _text_places(file, sample, settings)
     if _may_be_labels(settings):
-        text |= file.places([*settings.target, sample and sample.names[0]])
+        text |= file.places([*settings.target, sample.names[0] if sample else None])
         text.update(usual_places(file), train_only or [len(file.names) - 1])
     train = file.read(text)
     if len(file.names) == 1 and train.matrix is None and not has_labels_file:
