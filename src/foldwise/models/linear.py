@@ -12,8 +12,8 @@ from typing import Self
 
 import numpy as np
 
+from foldwise.models.curves import Curves
 from foldwise.models.estimators import Classifier, Estimator, Regressor
-from foldwise.models.history import History
 from foldwise.models.losses import Loss
 from foldwise.models.matrices import Matrix, times
 from foldwise.models.model import Fit, Rows, require
@@ -74,7 +74,7 @@ class LinearModel(LinearDescent):
     def _mini_batch(
         self, rows: Rows, loss: Loss, penalties: Sequence[float], watched: Rows | None
     ) -> Iterator[Fit]:
-        history = History(rows, watched, loss, MEASURED_ROWS)
+        history = Curves(rows, watched, loss, MEASURED_ROWS)
         for parameters in self.descend(rows, loss, penalties):
             history.record(partial(linear_scores, parameters=parameters))
         for index in range(len(penalties)):

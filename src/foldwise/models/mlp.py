@@ -8,8 +8,8 @@ import numpy as np
 
 from foldwise.cancellation import out_of_time
 from foldwise.models.backpropagation import Backpropagation
+from foldwise.models.curves import Curves
 from foldwise.models.estimators import Classifier, Regressor
-from foldwise.models.history import History
 from foldwise.models.losses import LOSSES, Loss, Softmax
 from foldwise.models.margins import MARGIN_LOSSES, Margin
 from foldwise.models.matrices import by_row
@@ -55,7 +55,7 @@ class Perceptron(DescentModel):
         loss, rng = self._own_loss(rows, loss), np.random.default_rng(self.seed)
         single = replace(rows, X=by_row(rows.X.astype(np.float32, copy=False)))
         work = len(rows) * parameter_count(self._widths(rows))
-        fits: list[tuple[Network, History, int]] = []
+        fits: list[tuple[Network, Curves, int]] = []
         for _ in range(self.networks or int(np.clip(_WORK // work, 1, 3))):
             fit = self._train_one(single, loss, None if fits else watched, rng)
             if not (fits and out_of_time()):  # one cut short would only spoil the others
@@ -68,11 +68,11 @@ class Perceptron(DescentModel):
 
     def _train_one(
         self, rows: Rows, loss: Loss, watched: Rows | None, rng: np.random.Generator
-    ) -> tuple[Network, History, int]:
+    ) -> tuple[Network, Curves, int]:
         """The network of the best epoch, the history, and that epoch."""
         split = rows.split(_STOPPING_SHARE, rng) if self.patience else None
         training, stopping = split or (rows, None)
-        history = History(training, watched, loss, _MEASURED_ROWS)
+        history = Curves(training, watched, loss, _MEASURED_ROWS)
         epochs = self.epochs or int(np.clip(_ROW_VISITS // len(rows), 3, 100))
         losses: list[float] = []
         least, last_improvement = np.inf, 0

@@ -13,8 +13,8 @@ from functools import partial
 import numpy as np
 
 from foldwise.models.calibration import HELD_SHARE, calibrated
+from foldwise.models.curves import Curves
 from foldwise.models.estimators import Classifier
-from foldwise.models.history import History
 from foldwise.models.linear import MEASURED_ROWS, LinearEstimator, LinearScorer
 from foldwise.models.losses import Hinge, Loss
 from foldwise.models.model import Fit, Rows, require
@@ -36,7 +36,7 @@ class SupportVectorMachine(LinearDescent):
         if loss.fits_amounts:
             raise ValueError("The support vector machine predicts classes, not amounts")
         penalties = [1 / (C * len(rows) * rows.multiplicity) for C in values]
-        history = History(rows, watched, loss, MEASURED_ROWS, minimised=Hinge())
+        history = Curves(rows, watched, loss, MEASURED_ROWS, minimised=Hinge())
         seen, held = rows.split(HELD_SHARE, np.random.default_rng(self.seed)) or (rows, rows)
         # In step, so that the trial machine is like the final one even if time runs out.
         paced = replace(self, epochs=self.epochs or self.pace.epochs(len(rows)))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from foldwise.report.analyses.verdict import Judge, Verdict
+from foldwise.report.analyses.verdict import FitVerdict, Judge
 from foldwise.report.commands import Commands
 from foldwise.report.run import FinishedRun
 from foldwise.training.candidates import BLEND
@@ -21,7 +21,7 @@ _BUDGETS = (30, 60, 120, 300, 600, 1800, 3600)
 
 
 @dataclass(frozen=True)
-class Step:
+class Advice:
     """`changes` are to the run's settings, and `name` names the folder that it writes to."""
 
     name: str
@@ -65,15 +65,15 @@ def _settable(run: FinishedRun) -> list[Validated]:
     return [model for model in run.ranked_models if not model.recipe.seed]
 
 
-def _lift_limit(run: FinishedRun) -> Iterator[Step]:
+def _lift_limit(run: FinishedRun) -> Iterator[Advice]:
     limit = run.study.settings.time_limit
     was_tight = any(model.cut_short for model in run.models) or QUICK in run.chosen.weights
     if limit and was_tight:
         text = f"Give the models time to finish. The limit was {limit:g} seconds."
-        yield Step("time", text, {"time_limit": _more_seconds(limit)})
+        yield Advice("time", text, {"time_limit": _more_seconds(limit)})
 
 
-def _retune(run: FinishedRun, model: Validated, verdict: Verdict) -> Iterator[Step]:
+def _retune(run: FinishedRun, model: Validated, verdict: FitVerdict) -> Iterator[Advice]:
     settings, recipe = run.study.settings, model.recipe
     setting, factor = recipe.kind.advice
     today = model.settings.get(setting)
@@ -97,15 +97,15 @@ def _retune(run: FinishedRun, model: Validated, verdict: Verdict) -> Iterator[St
             if name == setting and model.name in models
         }
         assigned = settings.set | {f"{model.name}.{setting}": value}
-        yield Step(setting, text, overruled | {"set": assigned})
+        yield Advice(setting, text, overruled | {"set": assigned})
 
 
-def _widen(run: FinishedRun, verdict: Verdict) -> Iterator[Step]:
+def _widen(run: FinishedRun, verdict: FitVerdict) -> Iterator[Advice]:
     """For a run that was held to plain features, or to some of the usual models."""
     settings, loss = run.study.settings, run.study.task.loss
     if verdict.remedy == "bend" and settings.features == "plain":
         text = "Let the models bend: use rich features. Today they are plain."
-        yield Step("rich", text, {"features": "rich", "penalty": (), "normalize": True})
+        yield Advice("rich", text, {"features": "rich", "penalty": (), "normalize": True})
     absent = [
         name
         for name, kind in MODELS.items()
@@ -116,10 +116,10 @@ def _widen(run: FinishedRun, verdict: Verdict) -> Iterator[Step]:
         text = (
             f"Add {' and '.join(absent)}: a blend gains from models that differ. Today's: {names}."
         )
-        yield Step("models", text, {"model": (*settings.model, *absent)})
+        yield Advice("models", text, {"model": (*settings.model, *absent)})
 
 
-def _search(run: FinishedRun) -> Iterator[Step]:
+def _search(run: FinishedRun) -> Iterator[Advice]:
     settings = run.study.settings
     blend = next((one for one in run.candidates if one.name == BLEND), run.chosen)
     used = {model.recipe.family for model in run.models if model.name in blend.weights}
@@ -127,7 +127,7 @@ def _search(run: FinishedRun) -> Iterator[Step]:
         return
     if settings.trials and not settings.budget:
         text = f"Search further. Today's search had {settings.trials} trials."
-        yield Step("trials", text, {"trials": _MORE_TIME * settings.trials})
+        yield Advice("trials", text, {"trials": _MORE_TIME * settings.trials})
         return
     spent = max(time.monotonic() - run.started, settings.budget or 0)
     today = (
@@ -136,7 +136,7 @@ def _search(run: FinishedRun) -> Iterator[Step]:
         else "This run had no search"
     )
     text = f"Search other settings and seeds, and blend them. {today}."
-    yield Step("budget", text, {"budget": _more_seconds(spent), "trials": None})
+    yield Advice("budget", text, {"budget": _more_seconds(spent), "trials": None})
 
 
 def _more_seconds(seconds: float) -> int:

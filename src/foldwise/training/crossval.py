@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from foldwise.training import fitting
-from foldwise.training.catalogue import rounded
 from foldwise.training.fitting import Trained
 from foldwise.training.jobs import Pool, thread_pool
 from foldwise.training.member import Member
 from foldwise.training.recipe import Recipe
 from foldwise.training.study import Study
+from foldwise.training.suiting import rounded
 
 _EXTENSIONS = 3
 _VALUES_AN_EXTENSION = 4

@@ -7,10 +7,11 @@ from foldwise.errors import InputError
 from foldwise.options import Settings
 from foldwise.training import feature_sets
 from foldwise.training.assignments import assigned, checked
-from foldwise.training.catalogue import MODELS, suited_features
+from foldwise.training.catalogue import MODELS
 from foldwise.training.outside import check_methods, load_estimator, outside_recipe
 from foldwise.training.recipe import Recipe
 from foldwise.training.study import Study
+from foldwise.training.suiting import suited_features
 
 QUICK = "quick"
 _QUICK_ROWS = 4000

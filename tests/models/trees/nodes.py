@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.models.trees.binning import MAX_BINS
-from foldwise.models.trees.histograms import Sample, build_histogram
-from foldwise.models.trees.splits import Rules
+from foldwise.models.trees.histograms import DrawnRows, build_histogram
+from foldwise.models.trees.splits import SplitRules
 
 SIZE = 7
-EVERY_CUT = Rules(
+EVERY_CUT = SplitRules(
     depth=1, l2=1e-6, min_hessian=1.0, level_cost=0.0, level_smoothing=1e-6, cuts=MAX_BINS, offset=0
 )
 
@@ -41,7 +41,7 @@ class Node:
         features = np.array(range(self.bins.shape[1]) if features is None else features, np.uintp)
         starts = np.arange(len(features) + 1, dtype=np.uintp) * SIZE
         kinds = np.full(len(features), categorical)
-        return Sample(self.bins, self.packed, rows, features, kinds, starts)
+        return DrawnRows(self.bins, self.packed, rows, features, kinds, starts)
 
     def histogram(self, rows=None, features=None):
         sample = self.sample(rows, features)

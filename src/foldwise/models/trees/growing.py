@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.models.trees.binning import MAX_BINS
-from foldwise.models.trees.histograms import Sample, build_histogram
+from foldwise.models.trees.histograms import DrawnRows, build_histogram
 from foldwise.models.trees.kernel import kernel, signed
-from foldwise.models.trees.splits import Rules, find_split
+from foldwise.models.trees.splits import SplitRules, find_split
 from foldwise.models.trees.tree import partition
 
 
@@ -22,7 +22,7 @@ class Grown(NamedTuple):
 
 
 @kernel
-def grow_tree(sample: Sample, rules: Rules) -> Grown:
+def grow_tree(sample: DrawnRows, rules: SplitRules) -> Grown:
     """A node owns `sample.rows[begin[node]:end[node]]`; the rows are reordered to keep it so."""
     rows = sample.rows
     capacity = min(2 ** (rules.depth + 1), 2 * len(rows) + 1)

@@ -15,7 +15,7 @@ from foldwise.models.trees.kernel import kernel, part, unsigned
 CAPACITY = 2.0**30
 
 
-class Sample(NamedTuple):
+class DrawnRows(NamedTuple):
     """The rows and features that one tree may use. A feature's place here is its slot."""
 
     bins: np.ndarray  # (all rows, all features) uint8
@@ -37,7 +37,7 @@ def unpack(packed: int) -> tuple[float, float]:
 
 
 @kernel
-def build_histogram(sample: Sample, rows: np.ndarray, histogram: np.ndarray) -> None:
+def build_histogram(sample: DrawnRows, rows: np.ndarray, histogram: np.ndarray) -> None:
     """Bin b of a slot is summed in histogram[starts[slot] + b]."""
     bins, packed, features, starts = sample.bins, sample.packed, sample.features, sample.starts
     histogram[:] = 0

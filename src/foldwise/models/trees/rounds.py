@@ -9,10 +9,10 @@ from foldwise.models.losses import Loss, Pair
 from foldwise.models.model import Rows
 from foldwise.models.trees.binning import Binning
 from foldwise.models.trees.growing import Grown, grow_tree
-from foldwise.models.trees.histograms import Sample
+from foldwise.models.trees.histograms import DrawnRows
 from foldwise.models.trees.leaves import Step, newton_leaves
 from foldwise.models.trees.sampling import sample_features, sample_rows, sketch
-from foldwise.models.trees.splits import Rules
+from foldwise.models.trees.splits import SplitRules
 from foldwise.models.trees.tree import Branches, Questions, Tree, add_leaves, find_leaves, masks_of
 
 _LEAST = 1e-6  # stands in for a divisor of 0
@@ -127,8 +127,10 @@ class Booster:
         features = sample_features(self.gains, share, self.rng)
         starts = np.zeros(len(features) + 1, np.uintp)
         starts[1:] = self.sizes[features].cumsum()
-        sample = Sample(self.bins, self.packed, rows, features, self.categorical[features], starts)
-        rules = Rules(
+        sample = DrawnRows(
+            self.bins, self.packed, rows, features, self.categorical[features], starts
+        )
+        rules = SplitRules(
             depth=int(settings.depth),
             l2=max(float(settings.l2), _LEAST) / unit,
             min_hessian=max(float(settings.min_hessian), _LEAST) / unit,

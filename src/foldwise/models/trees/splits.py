@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.models.trees.binning import MAX_BINS
-from foldwise.models.trees.histograms import Sample, unpack
+from foldwise.models.trees.histograms import DrawnRows, unpack
 from foldwise.models.trees.kernel import kernel, part, signed, unsigned
 
 
-class Rules(NamedTuple):
+class SplitRules(NamedTuple):
     """The floats are in the histogram's units."""
 
     depth: int
@@ -35,7 +35,7 @@ class Cut(NamedTuple):
 
 @kernel
 def find_split(
-    histogram: np.ndarray, sample: Sample, rules: Rules, goes_right: np.ndarray
+    histogram: np.ndarray, sample: DrawnRows, rules: SplitRules, goes_right: np.ndarray
 ) -> tuple[int, float]:
     """Return the best feature's slot, or -1, and its gain. Fill `goes_right` by bin.
 
@@ -111,7 +111,7 @@ def _filled_bins(
 
 @part
 def _best_cut(
-    histogram: np.ndarray, total: int, rules: Rules, order: np.ndarray, stride: int
+    histogram: np.ndarray, total: int, rules: SplitRules, order: np.ndarray, stride: int
 ) -> Cut:
     """Move the bins to the left one at a time, and try a cut after every stride-th."""
     best, left, next_cut = Cut(0.0, 0, 0.0), 0, unsigned(rules.offset % stride)

@@ -24,7 +24,7 @@ _NEW_COLUMNS = "New columns, made with knowledge of the subject, should gain mor
 
 
 @dataclass(frozen=True)
-class Verdict:
+class FitVerdict:
     """`remedy` is the kind of change that advice.py turns into a command."""
 
     name: Literal["underfitting", "overfitting", "neither"]
@@ -42,25 +42,25 @@ class Judge:
     blind_loss: float
     blind_score: float
 
-    def verdict(self, model: Validated) -> Verdict:
+    def verdict(self, model: Validated) -> FitVerdict:
         training, validation = model.training[model.best, 0], _loss(model)
         gap, learned = validation - training, self.blind_loss - training
         if self._is_solved(model):
             advice = "Make sure that no column gives the target away."
-            return Verdict("neither", "It is almost never wrong on new rows.", advice)
+            return FitVerdict("neither", "It is almost never wrong on new rows.", advice)
         is_wide = gap > _WIDE_GAP * validation and gap > _LOST_SHARE * learned
         memorises = model.recipe.kind.memorises
         if not memorises and gap > _SLIGHT_LOSS and (is_wide or gap > learned / 2):
             return _overfitting(model)
         if validation > (1 - _NOTHING) * self.blind_loss:
             advice = "Check the target, and add columns that say more about it."
-            return Verdict("underfitting", "It has found next to nothing to learn from.", advice)
+            return FitVerdict("underfitting", "It has found next to nothing to learn from.", advice)
         if memorises:
             finding = "It is built to remember its training rows, so that gap says little."
-            return Verdict("neither", finding, _NEW_COLUMNS)
+            return FitVerdict("neither", finding, _NEW_COLUMNS)
         if gap < _NARROW_GAP * validation and (found := self._underfitting(model)):
             return found
-        return Verdict(
+        return FitVerdict(
             "neither",
             "That gap is no concern, and nothing shows it to be too simple.",
             _NEW_COLUMNS,
@@ -97,7 +97,7 @@ class Judge:
             or (is_bounded and 1 - score < _SOLVED * (1 - self.blind_score))
         )
 
-    def _underfitting(self, model: Validated) -> Verdict | None:
+    def _underfitting(self, model: Validated) -> FitVerdict | None:
         """Equal losses alone may mean that only noise is left, so this needs a second sign."""
         losses, loss, tuned = model.validation[:, 0], _loss(model), model.recipe.tuned
         if (
@@ -106,27 +106,29 @@ class Judge:
             and model.value
         ):
             finding = f"The loss was still falling at the mildest {tuned} tried."
-            return Verdict("underfitting", finding, f"Try a milder {tuned}.", "relax")
+            return FitVerdict("underfitting", finding, f"Try a milder {tuned}.", "relax")
         rival = min(self.models, key=_loss)
         if _loss(rival) < (1 - _NARROW_GAP) * loss:
             finding = f"It misses patterns that {rival.name} finds."
-            return Verdict("underfitting", finding, "Leave it to the blend to weigh the two.")
+            return FitVerdict("underfitting", finding, "Leave it to the blend to weigh the two.")
         is_straight = all(
             isinstance(other.members[0].scorer, LinearScorer) and other.recipe.features == "plain"
             for other in self.models
         )
         if is_straight and loss > 0.25 * self.blind_loss:
             finding = "It does no better on rows it has seen, and only straight lines were tried."
-            return Verdict("underfitting", finding, "Try features or models that can bend.", "bend")
+            return FitVerdict(
+                "underfitting", finding, "Try features or models that can bend.", "bend"
+            )
         return None
 
 
-def _overfitting(model: Validated) -> Verdict:
+def _overfitting(model: Validated) -> FitVerdict:
     finding = "It fits its training rows clearly better than new ones."
     if model.best > 0:  # paths start at their strictest value
         advice = f"A stricter {model.recipe.tuned} scored worse, so tuning will not cure that."
-        return Verdict("overfitting", finding, f"{advice} More rows or fewer noisy columns may.")
-    return Verdict("overfitting", finding, "Stricter settings may score better.", "restrain")
+        return FitVerdict("overfitting", finding, f"{advice} More rows or fewer noisy columns may.")
+    return FitVerdict("overfitting", finding, "Stricter settings may score better.", "restrain")
 
 
 def _loss(model: Validated) -> float:

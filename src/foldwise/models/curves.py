@@ -11,7 +11,7 @@ from foldwise.models.model import Rows
 from foldwise.models.thinning import thinned
 
 
-class History:
+class Curves:
     """Measures at most `sample` of the training rows, and all the watched ones.
 
     `loss` is the task's. The curves show the loss that is `minimised`, if that is another.
