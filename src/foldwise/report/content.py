@@ -20,7 +20,7 @@ from foldwise.report.commands import Commands
 from foldwise.report.reproduce import describe_reproduction
 from foldwise.report.run import FinishedRun
 from foldwise.report.summary import describe_answer, describe_data
-from foldwise.training.catalogue import suited_features
+from foldwise.training.suiting import suited_features
 
 FORMAT = 1
 
