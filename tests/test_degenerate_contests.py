@@ -12,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 MODEL_NAMES = [name for name, kind in MODELS.items() if "logistic" in kind.losses]
 REGRESSORS = [name for name, kind in MODELS.items() if "squared" in kind.losses]
-BRIEF = {"trees.rounds": 10, "forest.trees": 8, "mlp.epochs": 3, "mlp.networks": 1}
+BRIEF = {"trees.rounds": 10, "forest.trees": 8, "mlp.epochs": 3, "mlp.networks": 1, "svm.epochs": 3}
 ROWS = toy_rows(90)
 NUMBERS, CATEGORIES = ["size", "weight", "amount"], ["colour", "town"]
 
@@ -56,6 +56,7 @@ def run_every_model(train, out, test=None, **options):
 
 
 @pytest.mark.parametrize("train", LEARNABLE.values(), ids=LEARNABLE)
+@pytest.mark.usefixtures("no_report")
 def test_the_signal_is_still_found(train, tmp_path):
     shares = train["label"].value_counts(normalize=True)
     assert run_every_model(train, tmp_path)["logistic"] < 0.9 * -(shares @ np.log(shares))

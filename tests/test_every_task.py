@@ -57,6 +57,7 @@ def test_the_entry_is_valid_and_good(run):
     succeeded("check", result.entry_path, "--contest", contest)
 
 
+@pytest.mark.usefixtures("no_report")
 def test_the_command_line_gives_the_same_entry(run, tmp_path):
     task, contest, result = run
     models = ["--model", linear_model(task), "--model=trees", "--set", "trees.rounds=30"]

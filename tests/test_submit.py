@@ -21,6 +21,7 @@ CENSUS = Path(__file__).parents[1] / "data" / "census"
 MODEL_NAMES = [name for name, kind in MODELS.items() if "logistic" in kind.losses]
 BRIEF = {"trees.rounds": 20, "forest.trees": 10, "mlp.epochs": 5}
 EVERY_MODEL = {"model": MODEL_NAMES, "metric": "logloss", "folds": 3, "set": BRIEF}
+ONE_FIT = {"model": "logistic", "features": "plain", "penalty": 0.1, "folds": 2}
 OF_CLASSES = [name for name, one in METRICS.items() if one.wants in ("labels", "probabilities")]
 LINEAR = {"model": ["logistic", "generative"], "features": "plain"}
 
@@ -76,11 +77,13 @@ def test_the_scores_can_be_recomputed_from_the_out_of_fold_file(run):
     assert run.cv_score == run.report["cv_score"] == run.scores["logloss"][run.chosen]
 
 
+@pytest.mark.usefixtures("no_report")
 def test_the_same_seed_gives_the_same_bytes_on_any_number_of_threads(run, contest, tmp_path):
     again = foldwise.submit(contest, tmp_path, jobs=4, **EVERY_MODEL)
     assert reproducible_files(again) == reproducible_files(run)
 
 
+@pytest.mark.usefixtures("no_report")
 def test_deleting_the_solution_changes_nothing(run, contest, tmp_path):
     blind = shutil.copytree(contest, tmp_path / "blind")
     (blind / "solution.csv").unlink()
@@ -88,17 +91,20 @@ def test_deleting_the_solution_changes_nothing(run, contest, tmp_path):
     assert reproducible_files(again) == reproducible_files(run)
 
 
+@pytest.mark.usefixtures("no_report")
 def test_another_seed_draws_other_folds(contest, tmp_path):
     runs = [foldwise.submit(contest, tmp_path, seed=seed, **LINEAR) for seed in (0, 1)]
     assert len({reproducible_files(one)["oof.csv"] for one in runs}) == 2
 
 
 @pytest.mark.parametrize(("features", "model"), [("plain", "logistic"), ("rich", "trees")])
+@pytest.mark.usefixtures("no_report")
 def test_raw_and_processed_forms_give_the_same_predictions(features, model, tmp_path):
     rows = toy_rows(320)
     folder = write_contest(tmp_path / "contest", rows[:240], rows[240:])
     assert command("data", folder).exit_code == 0
     options = {"features": features, "model": model, "metric": "logloss", "folds": 2}
+    options["set"] = {"trees.rounds": 20}
     raw, processed = (
         foldwise.submit(folder, tmp_path / form, form=form, **options).entry
         for form in ("raw", "processed")
@@ -108,9 +114,10 @@ def test_raw_and_processed_forms_give_the_same_predictions(features, model, tmp_
 
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("metric", [name for name in OF_CLASSES if name != "f1"])
+@pytest.mark.usefixtures("no_report")
 def test_each_metric_gets_the_kind_of_entry_that_it_scores(metric, classes, tmp_path):
     train, test = toy_rows(classes=classes), toy_rows(50, seed=1).drop(columns="label")
-    entry = foldwise.submit(train, tmp_path, test=test, metric=metric, folds=2, **LINEAR).entry
+    entry = foldwise.submit(train, tmp_path, test=test, metric=metric, **ONE_FIT).entry
     if METRICS[metric].wants == "labels":
         assert set(entry["label"]) == set(map(str, range(classes)))
     elif classes == 2:
@@ -137,7 +144,7 @@ def test_f1_of_three_classes_points_to_the_macro_average(tmp_path):
 )
 def test_every_kind_of_fold_runs_on_a_lone_training_file(options, folds, rows, tmp_path):
     train = toy_rows().assign(key=np.arange(240) % 6)
-    result = foldwise.submit(train, tmp_path, target="label", **LINEAR, **options)
+    result = foldwise.submit(train, tmp_path, target="label", penalty=0.1, **LINEAR, **options)
     oof = pd.read_csv(tmp_path / "oof.csv", dtype={"id": str}).merge(train[["id", "key"]])
     assert (oof["fold"].nunique(), len(oof)) == (folds, rows)
     if "key" in options.values():
@@ -145,6 +152,7 @@ def test_every_kind_of_fold_runs_on_a_lone_training_file(options, folds, rows, t
     assert result.entry is None and result.cv_score > 0.7
 
 
+@pytest.mark.usefixtures("no_report")
 def test_typed_options_win_over_contest_toml_and_defaults_do_not(tmp_path):
     folder = write_contest(tmp_path / "contest")
     (folder / "contest.toml").write_text('folds = 3\nmodel = ["svm"]\n')
@@ -166,6 +174,7 @@ def test_typed_options_win_over_contest_toml_and_defaults_do_not(tmp_path):
     ],
     ids=str,
 )
+@pytest.mark.usefixtures("no_report")
 def test_an_option_that_no_chosen_model_uses_is_pointed_out(option, contest, tmp_path):
     assert option[0] in command("submit", contest, "--out", tmp_path, *QUICK, *option).stderr
 

@@ -104,13 +104,14 @@ def test_a_failing_report_withholds_no_entry(contest, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_a_time_limit_that_is_already_past_still_gives_a_good_entry(task, tmp_path):
+@pytest.mark.usefixtures("no_report")
+def test_a_time_limit_that_is_already_past_still_gives_a_good_entry(task, tmp_path, capsys):
     contest = write_task(tmp_path / "contest", task)
-    full = foldwise.submit(contest, tmp_path, model=linear_model(task))
+    full = foldwise.submit(contest, tmp_path, model=linear_model(task), penalty=0.1)
     cut = foldwise.submit(contest, tmp_path, features="rich", time_limit=1e-9)
     assert len(cut.entry) == 40 and cut.unfinished
     assert cut.scores.iloc[0, -1] < 1.5 * full.scores.iloc[0, -1]
-    assert "time limit came before" in (tmp_path / "report.html").read_text("utf-8")
+    assert "time limit came before" in capsys.readouterr().err
     foldwise.predict(tmp_path / "model.npz", contest / "test.csv", tmp_path / "again.csv")
     assert (tmp_path / "again.csv").read_bytes() == cut.entry_path.read_bytes()
 
@@ -121,9 +122,11 @@ def test_the_first_model_named_is_kept_however_short_it_is_cut(model, contest, t
     cut = foldwise.submit(contest, tmp_path, model=[model, GaussianNB], **options)
     assert (cut.chosen, cut.unfinished) == (model, ["GaussianNB"])
     assert f"cut {model} short" in capsys.readouterr().err
+    assert "time limit came before GaussianNB" in cut.report_path.read_text("utf-8")
     assert len(cut.entry) == 80 and cut.cv_score < 0.75
 
 
+@pytest.mark.usefixtures("no_report")
 def test_a_time_limit_that_is_never_reached_changes_nothing(contest, tmp_path):
     options = {"folds": 2, "metric": "logloss", "model": ["logistic", "mlp"], "epochs": 3}
     free, limited = (

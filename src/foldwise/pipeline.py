@@ -22,7 +22,7 @@ from foldwise.runs.result import Submission
 from foldwise.runs.weights import write_weights
 from foldwise.training.candidates import rank_candidates
 from foldwise.training.extra_rows import with_extra_rows
-from foldwise.training.folds import Split, make_deck, make_splits
+from foldwise.training.folds import Split, check_weights, make_deck, make_splits
 from foldwise.training.study import Study
 from foldwise.training.transform import load_transform
 
@@ -90,6 +90,7 @@ def study_of(contest: Contest, splits: list[Split] | None = None) -> Study:
         own = replace(deck.take(scored), strata=contest.task.strata(contest.y[scored]))
         splits = make_splits(own, settings, None if key is None else key[scored])
         splits = with_extra_rows(splits, contest.is_extra, contest.train, deck)
+        check_weights(splits, contest.weight)
     transform = None if settings.transform is None else load_transform(settings.transform)
     rows = contest.train, contest.y, contest.task, contest.metric, deck, splits
     return Study(*rows, settings, contest.weight, contest.train_frame, transform)

@@ -30,7 +30,7 @@ def test_a_function_in_the_working_folder_moves_the_threshold(own_code, tmp_path
 def test_a_function_gives_the_built_in_metrics_run(task, function, built_in, tmp_path):
     contest = write_task(tmp_path / "contest", task)
     own, usual = (
-        foldwise.submit(contest, tmp_path, model=linear_model(task), metric=metric)
+        foldwise.submit(contest, tmp_path, model=linear_model(task), metric=metric, penalty=0.1)
         for metric in (function, built_in)
     )
     assert own.cv_score == pytest.approx(usual.cv_score)

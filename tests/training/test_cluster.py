@@ -101,6 +101,11 @@ def test_a_worker_killed_in_mid_run_loses_nothing(address, contest, tmp_path, mo
     assert killed
 
 
+def test_an_address_without_a_port_is_refused_unsent(contest, tmp_path):
+    with pytest.raises(foldwise.InputError, match="Write tcp://HOST:PORT"):
+        foldwise.submit(contest, tmp_path, cluster="127.0.0.1")
+
+
 def test_a_stopped_scheduler_gets_a_clear_message(contest, tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
     with local_cluster(1, processes=False) as running:

@@ -20,9 +20,9 @@ def test_extra_rows_help_and_are_never_scored(task, tmp_path):
     contest = write_task(tmp_path / "contest", task, task_rows(task, 40))
     (contest / "contest.toml").write_text((contest / "contest.toml").read_text() + 'drop = "town"')
     task_rows(task, 300, seed=2).drop(columns="id").to_csv(tmp_path / "more.csv", index=False)
-    alone = foldwise.submit(contest, tmp_path, model=linear_model(task))
+    alone = foldwise.submit(contest, tmp_path, model=linear_model(task), penalty=0.1)
     helped = foldwise.submit(
-        contest, tmp_path, model=linear_model(task), extra=tmp_path / "more.csv"
+        contest, tmp_path, model=linear_model(task), penalty=0.1, extra=tmp_path / "more.csv"
     )
     before, after = (pd.read_csv(one.folder / "oof.csv", dtype=str) for one in (alone, helped))
     assert after[["id", "fold"]].equals(before[["id", "fold"]])
@@ -92,6 +92,12 @@ def test_side_tables_cannot_inflate_the_score_nor_disguise_a_copy(tmp_path):
     assert (oof["label"] == oof["answer"]).mean() < 0.57
 
 
+def test_a_fold_without_weight_is_explained(tmp_path):
+    rows = NOISE.assign(k=np.arange(400) % 3, w=np.arange(400) % 3)
+    with pytest.raises(foldwise.InputError, match="--weight is 0 for all the rows that fold 1"):
+        foldwise.submit(rows, tmp_path, target="label", weight="w", fold_column="k")
+
+
 @pytest.mark.parametrize("task", TASKS)
 def test_weights_count_in_the_fit_and_in_the_score(task, tmp_path):
     rows, light = task_rows(task, 300), np.arange(300) >= 150
@@ -100,7 +106,9 @@ def test_weights_count_in_the_fit_and_in_the_score(task, tmp_path):
     contest = write_task(tmp_path / "contest", task, rows.assign(w=np.where(light, 1e-3, 1)))
     clean = write_task(tmp_path / "clean", task, rows[~light])
     weighted, unweighted, best = (
-        foldwise.submit(folder, tmp_path, model=linear_model(task), **options).scores.iloc[0]
+        foldwise.submit(
+            folder, tmp_path, model=linear_model(task), penalty=0.1, **options
+        ).scores.iloc[0]
         for folder, options in ((contest, {"weight": "w"}), (contest, {"drop": "w"}), (clean, {}))
     )
     assert ((weighted - best).abs() < (unweighted - best).abs() / 2).all()

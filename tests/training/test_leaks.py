@@ -83,7 +83,7 @@ def test_nothing_fitted_for_a_fold_depends_on_its_validation_rows(task, model):
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_nor_with_plain_features_weights_and_descent(model):
+def test_the_same_holds_with_plain_features_weights_and_descent(model):
     weights = np.random.default_rng(0).uniform(0.5, 2, 160)
     study = task_study("amounts" if model == "linear" else "yes/no", weights=weights)
     assert_blind_to_validation_rows(with_models(study, model, features="plain", solver="adagrad"))

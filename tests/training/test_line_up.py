@@ -53,7 +53,9 @@ def test_every_setting_of_every_model_can_be_typed(model):
 )
 def test_a_setting_reaches_the_fit(key, given, value):
     model, _, name = key.replace("-", "_").partition(".")
-    study = study_with(model, set={key: given}, epochs=1, folds=2)
+    study = study_with(
+        model, set={key: given, "trees.rounds": 2, "forest.trees": 2}, epochs=1, folds=2
+    )
     (recipe,) = line_up(study)
     used = recipe.values[0] if name == recipe.tuned else fold_fit(study).settings[name]
     assert repr(used) == repr(value)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.naive_bayes import GaussianNB
 from toy_contests import toy_rows, write_task
 
 import foldwise
@@ -18,6 +19,11 @@ def test_trials_give_the_same_bytes_on_any_number_of_threads(task, tmp_path, cap
     assert (one.folder / "submission.csv").read_bytes() == other.entry_path.read_bytes()
     foldwise.predict(tmp_path / "model.npz", contest / "test.csv", tmp_path / "again.csv")
     assert (tmp_path / "again.csv").read_bytes() == other.entry_path.read_bytes()
+
+
+def test_a_search_with_nothing_to_vary_says_so(tmp_path, capsys):
+    foldwise.submit(write_task(tmp_path, "yes/no"), tmp_path, model=GaussianNB, trials=2)
+    assert "--trials has no effect" in capsys.readouterr().err
 
 
 def test_many_trials_on_shuffled_labels_stay_at_chance(tmp_path):

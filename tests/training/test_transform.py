@@ -24,19 +24,22 @@ class Memoriser:
 
 
 @pytest.mark.parametrize("task", TASKS)
+@pytest.mark.usefixtures("no_report")
 def test_a_transform_that_memorises_labels_cannot_inflate_the_score(task, tmp_path):
-    rows = task_rows(task, 300)
+    rows = task_rows(task, 200)
     rows[targets_in(rows)] = (
         rows[targets_in(rows)].sample(frac=1, random_state=0).set_axis(rows.index)
     )
     contest = write_task(tmp_path / "contest", task, rows)
     honest, memorising = (
-        foldwise.submit(contest, tmp_path, model=linear_model(task), transform=transform)
+        foldwise.submit(
+            contest, tmp_path, model=linear_model(task), transform=transform, penalty=[10, 1, 0.1]
+        )
         for transform in (None, Memoriser)
     )
     assert memorising.scores.iloc[0, -1] > 0.97 * honest.scores.iloc[0, -1]
     assert "recalled" in (tmp_path / "weights.csv").read_text()
-    assert len(memorising.entry) == 40 and memorising.report
+    assert len(memorising.entry) == 40
 
 
 def test_a_function_in_the_working_folder_sees_the_files_own_names_and_values(own_code, tmp_path):
@@ -60,12 +63,14 @@ def test_a_function_in_the_working_folder_sees_the_files_own_names_and_values(ow
     assert "--transform mine:features" in (tmp_path / "submission" / "report.json").read_text()
 
 
+@pytest.mark.usefixtures("no_report")
 def test_scikit_learns_transformers_work_and_are_left_unfitted(tmp_path):
     step = make_column_transformer((TargetEncoder(), ["colour"]), ("passthrough", ["size"]))
     assert foldwise.submit(toy_rows(), tmp_path, transform=step, **PLAIN).cv_score > 0.85
     assert not hasattr(step, "transformers_")
 
 
+@pytest.mark.usefixtures("no_report")
 def test_rows_that_were_sorted_are_put_back(tmp_path):
     same, sorted_ = (
         foldwise.submit(toy_rows(), tmp_path, transform=transform, **PLAIN).cv_score

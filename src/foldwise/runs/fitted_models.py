@@ -69,6 +69,8 @@ def _searched(
     try:
         with suppress(TimeoutError):
             search.run(settings.trials, deadline_of(limit, started), announce)
+            if not search.trials and limit is None:
+                notes("Warning: --trials has no effect: these models have no variants to try.")
         notes(f"Trials that the search finished: {search.trials}")
     except KeyboardInterrupt:
         notes(

@@ -32,7 +32,7 @@ def with_shared_options(folders: list[Path], given: dict[str, Any]) -> dict[str,
         and name not in _FILES
         and all(other.get(name) == value for other in known)
     }
-    if ":" in shared.get("metric", ""):  # a record may come from anyone, so it never names code
+    if ":" in str(shared.get("metric")):  # a record may come from anyone, so it never names code
         del shared["metric"]
     options = shared | {name: value for name, value in given.items() if value is not None}
     for name in ("metric", "positive"):  # each changes what a score means

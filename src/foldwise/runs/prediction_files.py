@@ -36,6 +36,7 @@ class PredictionFile:
             raise InputError(f"{path}: has no column called id. Add the rows' ids.")
         ids = pd.Index([without_guard(text) for text in self.sheet.text(self._id_place)])
         # An array of ids and predictions side by side turns the id 7 into 7.0.
+        assert contest.test_ids is not None
         is_known = ids.isin(np.append(contest.train_ids, contest.test_ids))
         ids = ids.where(is_known, ids.str.removesuffix(".0"))
         self._first = np.flatnonzero(~ids.duplicated())

@@ -69,11 +69,13 @@ class Cluster:
 def cluster_pool(address: str) -> Iterator[Pool]:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise InputError(
             "--cluster needs Dask. Install foldwise with its `cluster` extra."
         ) from None
     try:
+        get_address_host_port(address)  # a client that fails to parse it is slow to close
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except ValueError as error:
         raise InputError(f"--cluster {address}: {error}. Write tcp://HOST:PORT.") from error

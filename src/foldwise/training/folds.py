@@ -45,6 +45,17 @@ def make_splits(deck: Deck, settings: Settings, given: np.ndarray | None = None)
     return [split for repeat in range(settings.repeats) for split in _drawn(deck, settings, repeat)]
 
 
+def check_weights(splits: list[Split], weight: np.ndarray | None) -> None:
+    for number, split in enumerate(splits, 1):
+        if weight is not None and not (
+            weight[split.training].any() and weight[split.validation].any()
+        ):
+            raise InputError(
+                f"--weight is 0 for all the rows that fold {number} trains on or is scored on. "
+                "Remove those rows, or choose other folds."
+            )
+
+
 def _drawn(deck: Deck, settings: Settings, repeat: int) -> list[Split]:
     rng = np.random.default_rng([settings.seed, repeat])
     if settings.holdout:
