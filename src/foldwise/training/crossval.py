@@ -16,9 +16,9 @@ from foldwise.training.jobs import Pool, thread_pool
 from foldwise.training.member import Member
 from foldwise.training.recipe import Recipe
 from foldwise.training.study import Study
-from foldwise.training.suiting import rounded
+from foldwise.training.suiting import is_large, rounded
 
-_EXTENSIONS = 3
+_EXTENSIONS = 3  # but none on large data, where a penalty matters little and a fit is dear
 _VALUES_AN_EXTENSION = 4
 _REAL_GAIN = 0.001  # of the loss; a path that has levelled off gains less in its last step
 # Of the time that is left, what a model's fits may use. The rest covers features and predicting.
@@ -95,7 +95,7 @@ class Trainer:
         folds = self.results(handles, deadline)
         model = self._choose(recipe, folds)
         with suppress(TimeoutError):
-            for _ in range(_EXTENSIONS):
+            for _ in range(0 if is_large(self.study) else _EXTENSIONS):
                 if not (more := _beyond(model)):
                     break
                 handles = self.start(replace(recipe, values=more), deadline=deadline)

@@ -11,6 +11,7 @@ from foldwise.training.study import Study
 # Each bound is about where a model stopped paying for its time in cross-validation.
 _MANY_CLASSES, _THIN_CLASS_ROWS = 20, 100
 _SMALL_ROWS, _SMALL_TARGETS = 4000, 100_000
+_LARGE_ROWS = 300_000
 _NARROW_COLUMNS = 1000
 _HEAVY_TARGETS = 150_000
 
@@ -22,6 +23,10 @@ def _has_thin_classes(study: Study) -> bool:
     """Whether classes are so many that each has only a few dozen rows."""
     outputs = study.targets.shape[1]
     return outputs > _MANY_CLASSES and len(study.y) < _THIN_CLASS_ROWS * outputs
+
+
+def is_large(study: Study) -> bool:
+    return len(study.y) > _LARGE_ROWS
 
 
 def suited_features(study: Study) -> str:
@@ -49,12 +54,13 @@ def unless_thin(study: Study) -> Place:
 
 
 def if_small(study: Study) -> Place:
-    """On few rows a model costs little, and a probe could not be trusted."""
-    return (
-        "always"
-        if len(study.y) <= _SMALL_ROWS and study.targets.size <= _SMALL_TARGETS
-        else "probed"
-    )
+    """On few rows a model costs little, and a probe could not be trusted. On very many, the kernel
+    and the forest would use only a part of them.
+    """
+    if is_large(study):
+        return "asked"
+    is_small = len(study.y) <= _SMALL_ROWS and study.targets.size <= _SMALL_TARGETS
+    return "always" if is_small else "probed"
 
 
 def if_narrow(study: Study) -> Place:
