@@ -23,6 +23,7 @@ class Notes:
     def say(self, text: str) -> None:
         if not self.quiet:
             tqdm.write(text, file=sys.stderr)
+            sys.stderr.flush()
 
     def announce(self, loss_title: str, model: Validated) -> None:
         setting = f" at {model.recipe.tuned} {model.value:g}" if model.recipe.tuned else ""
