@@ -66,7 +66,7 @@ def if_small(study: Study) -> Place:
 def if_narrow(study: Study) -> Place:
     """A covariance costs the cube of the columns, and seldom adds much to a blend."""
     columns = study.table.numbers.shape[1] + sum(map(len, study.table.columns.levels))
-    return "always" if columns <= _NARROW_COLUMNS else "asked"
+    return "always" if columns <= _NARROW_COLUMNS and not is_large(study) else "asked"
 
 
 def as_declared(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, Any]:
