@@ -8,7 +8,9 @@ _MIN_ROWS = 5
 _MIN_VALUES = 8
 _MAX_OUTPUTS = 8
 _MIN_EXCESS = 2.0
-_CLIFF = 16  # four standard errors, squared: one cliff in a curve must not pass for jaggedness
+# A curve may have a few sharp bends, as a count has at 0, so its largest departures do not count.
+_BENDS = 2
+_CLIFF = 16  # four standard errors, squared
 
 
 def often_repeated(counts: np.ndarray, at_most: int) -> np.ndarray:
@@ -26,8 +28,8 @@ def main_outputs(targets: np.ndarray) -> np.ndarray:
 def are_jagged(repeated: np.ndarray, values: np.ndarray, targets: np.ndarray) -> bool:
     """Whether the mean targets jump about among the `repeated` values of a column.
 
-    Along a smooth curve, neighbours' means differ by chance alone, so their squared differences in
-    standard errors average 1. The means are jagged if the average is far above that.
+    Along a smooth curve, a value's mean departs from the middle of its two neighbours' by chance
+    alone, so the squared departures in standard errors average 1. Jagged ones average far more.
     """
     if len(repeated) < _MIN_VALUES:
         return False
@@ -36,17 +38,18 @@ def are_jagged(repeated: np.ndarray, values: np.ndarray, targets: np.ndarray) ->
     def sums(of: np.ndarray | None) -> np.ndarray:
         return np.bincount(place, of, len(repeated) + 1)[1:]
 
-    def of_neighbours(by_value: np.ndarray) -> np.ndarray:
-        return by_value[1:] + by_value[:-1]
+    def of_three(by_value: np.ndarray, own: float = 1, others: float = 1) -> np.ndarray:
+        return own * by_value[1:-1] + others * (by_value[:-2] + by_value[2:])
 
     rows, squares = sums(None), []
     for target in targets.T:
-        total, pair_rows = sums(target), of_neighbours(rows)
-        mean = of_neighbours(total) / pair_rows
-        variance = of_neighbours(sums(target**2)) / pair_rows - mean**2
+        total = sums(target)
+        mean = of_three(total) / of_three(rows)
+        variance = of_three(sums(target**2)) / of_three(rows) - mean**2
         informative = variance > 1e-6  # above single precision's rounding
-        squared_error = (variance * of_neighbours(1 / rows))[informative]
-        squares.append(np.minimum(np.diff(total / rows)[informative] ** 2 / squared_error, _CLIFF))
+        departure = of_three(total / rows, 1, -1 / 2)[informative]
+        squared_error = (variance * of_three(1 / rows, 1, 1 / 4))[informative]
+        squares.append(np.sort(departure**2 / squared_error)[:-_BENDS].clip(max=_CLIFF))
     count = max(map(len, squares))
     excess = np.concatenate(squares).mean() - 1 if count else 0
     return bool(excess > max(_MIN_EXCESS, 4 * (3 / max(count, 1)) ** 0.5))

@@ -17,7 +17,7 @@ Announce = Callable[[Validated], None]
 
 # The share of the blend's loss that a probe must remove.
 _WORTHWHILE = 0.003
-_PROBED_ROWS = 50_000  # so that on large data a probe is next to nothing
+_PROBED_ROWS = 20_000  # so that on large data a probe is next to nothing
 
 
 def fit_line_up(
