@@ -66,7 +66,9 @@ def if_small(study: Study) -> Place:
 def if_narrow(study: Study) -> Place:
     """A covariance costs the cube of the columns, and seldom adds much to a blend."""
     columns = study.table.numbers.shape[1] + sum(map(len, study.table.columns.levels))
-    return "always" if columns <= _NARROW_COLUMNS and not is_large(study) else "asked"
+    if columns > _NARROW_COLUMNS or is_large(study):
+        return "asked"
+    return "always" if _has_thin_classes(study) else unless_heavy(study)
 
 
 def as_declared(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, Any]:
