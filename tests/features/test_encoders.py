@@ -72,7 +72,7 @@ def test_storage_and_blocks_of_rows_change_no_value(fit, monkeypatch):
 
 @each_feature_set
 def test_a_sparse_table_gives_the_same_features_up_to_a_shift(fit):
-    numbers = sparse.random_array((200, 5), density=0.3, rng=0, format="csr")
+    numbers = sparse.random_array((200, 5), density=0.3, random_state=0, format="csr")
     table = table_of(dict(zip("abcde", numbers.toarray().T, strict=True)))
     ours, expected = (
         named_matrix(fit(one, np.arange(200) % 2), one)

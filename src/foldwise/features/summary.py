@@ -28,7 +28,7 @@ class Statistics:
         X = table.numbers
         if isinstance(X, np.ndarray):
             return cls(*np.hstack([_of_dense(X[:, slab]) for slab in slabs(*X.shape)]))
-        low, high = X.min(axis=0).toarray(), X.max(axis=0).toarray()
+        low, high = X.min(axis=0).toarray().ravel(), X.max(axis=0).toarray().ravel()
         unit = _unit(low, high)
         X, none = X * (1 / unit), np.zeros(X.shape[1])
         mean = X.mean(axis=0)

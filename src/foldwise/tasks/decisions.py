@@ -93,7 +93,7 @@ def class_factors(y: np.ndarray, estimates: np.ndarray) -> list[Decision]:
         return [Likeliest(counts**-power) for power in np.linspace(0, 1.2, 13)]
     # A very rare class needs thresholds near its own share, which may be below 0.01.
     odds = counts[1] / counts[0] * np.geomspace(0.25, 4, 9)
-    thresholds = np.concatenate([THRESHOLDS[1::2], odds / (1 + odds)])
+    thresholds = np.concatenate([THRESHOLDS, odds / (1 + odds)])
     thresholds = thresholds[np.argsort(np.abs(thresholds - 0.5), kind="stable")]
     return [Likeliest(np.array([threshold, 1 - threshold])) for threshold in thresholds]
 
