@@ -17,6 +17,8 @@ from foldwise.training.recipe import Recipe
 
 # A family with less of the first blend's weight than this gets no trials.
 _LEAST_SHARE = 0.02
+# Under a budget alone. By then, more seeds would only swell the saved model.
+_MOST_TRIALS = 200
 
 
 @dataclass
@@ -31,10 +33,10 @@ class Search:
     def run(
         self, most: int | None, deadline: float | None, announce: Callable[[Validated], None]
     ) -> None:
-        """Raises TimeoutError at the deadline. Two trials run at once, to keep the pool busy."""
+        """Raises TimeoutError at the deadline. Trials overlap, to keep the pool busy."""
         running: deque[tuple[Recipe, list[Any]]] = deque()
         depth = 1 + -(-self.trainer.pool.workers // len(self.trainer.study.splits))
-        for recipe in islice(self._recipes(), most):
+        for recipe in islice(self._recipes(), most or _MOST_TRIALS):
             if deadline is not None and time.monotonic() > deadline:
                 break
             folds = range(len(self.trainer.study.splits) + self.trainer.refits(recipe))
@@ -55,7 +57,7 @@ class Search:
         return model
 
     def _averaged(self, earlier: Validated, model: Validated) -> Validated:
-        """One model of several seeds. A trial's seed counts the seeds before it."""
+        """One model of several seeds."""
         if earlier.refitted != model.refitted:
             return earlier
         study, share = self.trainer.study, len(model.members) / len(earlier.members + model.members)
