@@ -21,6 +21,7 @@ from .held_out import CONTESTS, error, split
 
 SCORES = Path(__file__).with_suffix(".csv")
 SECONDS = 120
+_BUSY_CORES = 1.5  # of two; with fewer, something else was running, and its score is too weak
 _ITS_METRICS = {"accuracy": "accuracy", "f1-micro": "accuracy", "auc": "roc_auc", "mae": "mae"}
 
 
@@ -52,17 +53,19 @@ def predictions(metric, train, test, target, seconds):
 
 def measure(folder):
     contest, (train, test) = CONTESTS[folder.name], split(folder)
-    started, errors = time.perf_counter(), []
+    started, cpu_before, errors = time.perf_counter(), time.process_time(), []
     for target in contest.targets:
         own = train.drop(columns=[other for other in contest.targets if other != target])
         features, seconds = test.drop(columns=contest.targets), SECONDS / len(contest.targets)
         predicted = predictions(contest.metric, own, features, target, seconds)
         errors.append(error(contest.metric, test[target], predicted))
+    seconds_taken = time.perf_counter() - started
     return {
         "metric": contest.metric,
         "error": round(np.mean(errors), 6),
-        "seconds": round(time.perf_counter() - started, 1),
+        "seconds": round(seconds_taken, 1),
         "version": version("autogluon.tabular"),
+        "idle_machine": time.process_time() - cpu_before > _BUSY_CORES * seconds_taken,
     }
 
 
