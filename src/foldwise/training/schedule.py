@@ -17,7 +17,8 @@ Announce = Callable[[Validated], None]
 
 # The share of the blend's loss that a probe must remove.
 _WORTHWHILE = 0.003
-_PROBED_ROWS = 20_000  # so that on large data a probe is next to nothing
+# A probe sees the greater of these, which keeps it cheap. Fewer rows would understate a model.
+_PROBED_ROWS, _PROBED_CELLS = 20_000, 600_000
 
 
 def fit_line_up(
@@ -87,8 +88,12 @@ def _is_probed(trainer: Trainer, recipe: Recipe) -> bool:
 
 
 def _start_probe(trainer: Trainer, recipe: Recipe) -> list[Any]:
+    columns = trainer.study.table.columns
+    most_rows = max(
+        _PROBED_ROWS, _PROBED_CELLS // max(len(columns.numbers + columns.categories), 1)
+    )
     middle = [recipe.values[len(recipe.values) // 2]]
-    quick = replace(recipe, settings=recipe.kind.probe, values=middle, most_rows=_PROBED_ROWS)
+    quick = replace(recipe, settings=recipe.kind.probe, values=middle, most_rows=most_rows)
     return trainer.start(quick, [0])
 
 
