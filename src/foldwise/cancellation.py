@@ -1,5 +1,6 @@
 """Lets a long fit be called off by Ctrl-C, or cut short by a time limit."""
 
+import math
 import time
 from contextvars import ContextVar
 from threading import Event
@@ -20,7 +21,11 @@ def checkpoint() -> None:
         raise Cancelled
 
 
+def seconds_left() -> float:
+    moment = wrap_up_at.get()
+    return math.inf if moment is None else moment - time.monotonic()
+
+
 def out_of_time() -> bool:
     """Whether a fit should stop now and return the best model that it has so far."""
-    moment = wrap_up_at.get()
-    return moment is not None and time.monotonic() > moment
+    return seconds_left() < 0

@@ -89,3 +89,15 @@ def test_out_of_time_it_returns_one_round(patience, moments):
 def test_a_leaf_holds_only_a_few_of_many_classes():
     rows, loss, _ = task("many classes")
     assert Boosting(rounds=5, leaf_outputs=3).train(rows, loss).scorer.leaf_sizes.max() == 3
+
+
+def test_with_time_for_few_rounds_it_takes_longer_steps(monkeypatch):
+    rows, loss, _ = task("two classes")
+
+    def loss_after_ten_rounds():
+        fit = Boosting(rounds=10).train(rows, loss)
+        return loss.mean(fit.scorer.scores(rows.X), rows.targets)
+
+    at_leisure = loss_after_ten_rounds()
+    monkeypatch.setattr("foldwise.models.trees.boosting.seconds_left", lambda: 1e-9)
+    assert loss_after_ten_rounds() < 0.85 * at_leisure

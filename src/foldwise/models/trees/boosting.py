@@ -3,13 +3,14 @@
 With several outputs a leaf holds a value for each, so one tree a round serves them all.
 """
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.cancellation import checkpoint, out_of_time
+from foldwise.cancellation import checkpoint, out_of_time, seconds_left
 from foldwise.dealing import Deck
 from foldwise.models.estimators import Classifier, Regressor
 from foldwise.models.losses import Loss
@@ -23,6 +24,9 @@ from foldwise.models.trees.tree import Questions
 _MAX_DEPTH = 16  # room is set aside for 2^depth leaves
 _CHECK_EVERY = 5  # rounds: one alone moves the loss by less than its noise
 _MIN_IMPROVEMENT = 2e-5  # in log likelihood a row: less is not worth more rounds
+# Most of what boosting can learn is learned once its rounds' rates add up to the first of these.
+# Above the second, steps overshoot.
+_ENOUGH_STEPS, _HURRIED_RATE = 10.0, 0.5
 
 
 class Progress(NamedTuple):
@@ -76,7 +80,8 @@ class Boosting(RoundSettings, Model):
             return Fit(_average(problem, bags, kept), kept=kept)
         bags = [Booster(self, problem, held, rng) for held in stopping]
         kept, history = self._boost_until_stopped(bags, loss)
-        if rows.deck.moments is not None:  # the latest rows matter most, and were held out
+        # The latest rows matter most, and were held out. A fit that hurried has no time for them.
+        if rows.deck.moments is not None and bags[0].settings is self:
             refitted, done = self._boost_on_all_rows(problem, kept, rng)
             bags = refitted if done == kept else bags
         return Fit(_average(problem, bags, kept), history, kept)
@@ -93,9 +98,13 @@ class Boosting(RoundSettings, Model):
     def _boost_until_stopped(self, bags: list[Booster], loss: Loss) -> Progress:
         checked: list[float] = []
         losses: list[float] = []
-        best, to_beat = 0, np.inf
+        best, to_beat, round_seconds = 0, np.inf, np.inf
         for done in range(1, self.rounds + 1):
+            started = time.monotonic()
             _add_round(bags)
+            if done > 1:  # the first round also loads the kernels
+                round_seconds = min(round_seconds, time.monotonic() - started)
+                self._hurry(bags, done + seconds_left() / max(round_seconds, 1e-6))
             is_last = done == self.rounds or out_of_time()
             if done % _CHECK_EVERY and not is_last:
                 continue
@@ -107,6 +116,13 @@ class Boosting(RoundSettings, Model):
             if is_last or done - best >= (self.patience or 0):
                 break
         return Progress(best, {"rounds": checked, "stopping_loss": losses})
+
+    def _hurry(self, bags: list[Booster], affordable_rounds: float) -> None:
+        """Under a time limit, a few long steps beat the start of many short ones."""
+        rate = min(_ENOUGH_STEPS / max(affordable_rounds, 1), _HURRIED_RATE)
+        if rate > self.learning_rate:
+            for bag in bags:
+                bag.settings = replace(self, learning_rate=rate)
 
     def _boost_on_all_rows(
         self, problem: Problem, rounds: int, rng: np.random.Generator
