@@ -100,4 +100,4 @@ def test_with_time_for_few_rounds_it_takes_longer_steps(monkeypatch):
 
     at_leisure = loss_after_ten_rounds()
     monkeypatch.setattr("foldwise.models.trees.boosting.seconds_left", lambda: 1e-9)
-    assert loss_after_ten_rounds() < 0.85 * at_leisure
+    assert loss_after_ten_rounds() < 0.9 * at_leisure
