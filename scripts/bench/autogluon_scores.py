@@ -60,12 +60,13 @@ def measure(folder):
         predicted = predictions(contest.metric, own, features, target, seconds)
         errors.append(error(contest.metric, test[target], predicted))
     seconds_taken = time.perf_counter() - started
+    if time.process_time() - cpu_before < _BUSY_CORES * seconds_taken:
+        sys.exit(f"{folder.name}: AutoGluon did not have the cores to itself. Run it again.")
     return {
         "metric": contest.metric,
         "error": round(np.mean(errors), 6),
         "seconds": round(seconds_taken, 1),
         "version": version("autogluon.tabular"),
-        "idle_machine": time.process_time() - cpu_before > _BUSY_CORES * seconds_taken,
     }
 
 

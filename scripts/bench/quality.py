@@ -26,7 +26,7 @@ def rows(scratch, contests, options=()):
             "classification" if is_classification and len(contest.targets) == 1 else "other tasks"
         )
         group = f"{task}, {'tuned on' if contest.tuned_on else 'not tuned on'}"
-        for key in (group, task) if theirs["idle_machine"] else ():
+        for key in (group, task):
             ratios.setdefault(key, []).append(ours / theirs["error"])
         yield {
             "contest": name + " †" * (not contest.tuned_on),
@@ -35,7 +35,7 @@ def rows(scratch, contests, options=()):
             "seconds": seconds,
             "AutoGluon": theirs["error"],
             "its seconds": theirs["seconds"],
-            "error ratio": f"{ours / theirs['error']:.3f}" + " ‡" * (not theirs["idle_machine"]),
+            "error ratio": f"{ours / theirs['error']:.3f}",
             "best single peer": singles.get(name),
         }
     for group, own in sorted(ratios.items()):
