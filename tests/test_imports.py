@@ -19,7 +19,7 @@ MAY_IMPORT = {
     "columns": {"reading"},
     "contest": {"reading", "columns", "tasks"},
     "features": {"columns", "models"},
-    "training": {"columns", "tasks", "features", "models"},
+    "training": {"reading", "columns", "tasks", "features", "models"},
     "runs": {"reading", "columns", "contest", "tasks", "features", "models", "training"},
     "report": {"reading", "columns", "contest", "tasks", "features", "models", "training"},
     "leaderboard": {"reading", "columns", "contest", "tasks", "runs"},
@@ -61,8 +61,13 @@ def test_packages_import_only_what_lies_upstream(package):
 
 def test_models_see_arrays_and_no_ready_made_model_is_used():
     assert libraries_in(SOURCE / "models") <= {"numpy", "scipy", "numba", "llvmlite", "sklearn"}
-    assert not libraries_in(SOURCE) & {"lightgbm", "xgboost", "glum", "pickle"}
+    assert not libraries_in(SOURCE) & {"lightgbm", "xgboost", "glum"}
     assert {name[1] for name in imported_in(SOURCE) if name[0] == "sklearn"} == {"utils"}
+
+
+def test_no_file_is_ever_unpickled():
+    users = [path.name for path in SOURCE.rglob("*.py") if "import pickle" in path.read_text()]
+    assert users == ["helpers.py"]  # which reads only its own processes' pipes
 
 
 def test_help_loads_neither_numpy_nor_pandas():

@@ -94,6 +94,10 @@ class Settings:
     note: str | None = _one(str, "A label for this run in `foldwise runs`.")
     full_report: bool = _one(bool, "Add the analyses that need extra fits.", False)
 
+    @property
+    def has_outside_models(self) -> bool:
+        return not all(isinstance(model, str) and ":" not in model for model in self.model)
+
 
 CONTEST_SETTINGS = (
     *("train", "test", "labels", "sample", "form", "target", "id", "positive", "weight", "group"),

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from foldwise.contest.config import resolve_settings
+from foldwise.contest.config import frames_apart, resolve_settings
 from foldwise.contest.load import Contest, load_contest
 from foldwise.files import replacing
 from foldwise.publishing import Draft
 from foldwise.runs import outputs, past_runs
+from foldwise.runs.current_run import Run, open_run
 from foldwise.runs.fitted_models import fit_models
-from foldwise.runs.history import ENTRY, Run, open_run
+from foldwise.runs.history import ENTRY
 from foldwise.runs.notes import Notes
 from foldwise.runs.result import Submission
 from foldwise.runs.weights import write_weights
@@ -101,9 +102,8 @@ def _begin(
 ) -> Draft:
     started, notes = time.monotonic(), Notes(quiet)
     source = contest if isinstance(contest, pd.DataFrame) else Path(contest)
-    frames = {key: value for key, value in options.items() if isinstance(value, pd.DataFrame)}
-    settings = resolve_settings(source, {k: v for k, v in options.items() if k not in frames})
-    loaded = load_contest(source, settings, frames)
+    frames, options = frames_apart(options)
+    loaded = load_contest(source, resolve_settings(source, options), frames)
     for text in loaded.notes:
         notes(text)
     name = "DataFrame" if isinstance(source, pd.DataFrame) else str(source)

@@ -14,8 +14,9 @@ from foldwise.leaderboard.check import check_entry
 from foldwise.report.run import FinishedRun
 from foldwise.report.write import write_report
 from foldwise.runs import outputs, tables
+from foldwise.runs.current_run import Run
 from foldwise.runs.fitted_models import deadline_of
-from foldwise.runs.history import ENTRY, Run
+from foldwise.runs.history import ENTRY
 from foldwise.runs.notes import Notes
 from foldwise.runs.prediction import combined
 from foldwise.runs.result import Submission, score_table
@@ -73,7 +74,7 @@ class Draft:
             settings=vars(study.settings) | ({"blend": list(blended)} if blended else {}),
             seconds=time.monotonic() - self.started,
             shape=asdict(contest.shape),
-            class_shares=outputs.class_shares(contest),
+            class_shares=contest.class_shares,
         ):
             self.notes(text)
         return Submission(
@@ -100,7 +101,7 @@ class Draft:
         values = outputs.write_entries(folder, contest, candidates, predictions)
         tables.write_predictions(folder, contest, candidates, predictions)
         verdict = check_entry(
-            folder / ENTRY, contest.shape, ids, contest.metric, outputs.class_shares(contest)
+            folder / ENTRY, contest.shape, ids, contest.metric, contest.class_shares
         )
         if verdict.errors:
             raise RunError(f"The entry failed its check: {' '.join(verdict.errors)}")

@@ -11,7 +11,7 @@ from commands import command
 from sklearn.metrics import cohen_kappa_score, f1_score, log_loss, roc_auc_score
 
 from foldwise.contest.shape import EntryShape
-from foldwise.runs.history import open_run
+from foldwise.runs.current_run import open_run
 
 ROWS = 300
 RANDOM = np.random.default_rng(0).random((ROWS, 3))

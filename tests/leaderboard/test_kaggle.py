@@ -20,7 +20,8 @@ from foldwise.contest.shape import EntryShape
 from foldwise.errors import InputError, RunError
 from foldwise.leaderboard import kaggle_client, upload
 from foldwise.leaderboard.kaggle_metrics import own_name
-from foldwise.runs.history import History, open_run
+from foldwise.runs.current_run import open_run
+from foldwise.runs.history import History
 
 ENTRY = b"id,label\n0,1\n1,0\n"
 OUT = Path("submission")

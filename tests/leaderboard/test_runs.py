@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from foldwise.cli import main
-from foldwise.runs.history import open_run
+from foldwise.runs.current_run import open_run
 
 # Written by the first release, with made-up scores. Never regenerate it: add a folder a format.
 FORMAT_1 = Path(__file__).with_name("history-format-1")

@@ -11,7 +11,8 @@ import pytest
 from leaderboard.windows import open_in_excel
 
 from foldwise.errors import InputError, RunError
-from foldwise.runs.history import History, open_run
+from foldwise.runs.current_run import open_run
+from foldwise.runs.history import History
 
 RESULT = {
     "contest": "toy",
@@ -155,7 +156,7 @@ def test_a_run_is_found_by_its_id_or_its_folder(tmp_path):
 
 DIE_AT_RENAME = """
 import itertools, os, pathlib, sys
-from foldwise.runs.history import open_run
+from foldwise.runs.current_run import open_run
 renames = itertools.count()
 def die(event, paths):
     if event == "os.rename" and paths[0] != paths[1] and next(renames) == {step}:

@@ -135,3 +135,16 @@ def test_small_integer_types_and_large_counts_do_not_overflow():
 def test_f1_on_three_classes_names_the_macro_form():
     with pytest.raises(InputError, match="f1-macro"):
         METRICS["f1"]([0, 1, 2], [0, 1, 1])
+
+
+@pytest.mark.parametrize("name", ["mae", "median-ae"])
+def test_a_median_is_fitted_on_the_less_skewed_scale(name):
+    normal = np.random.default_rng(0).normal(size=2000)
+
+    def offset(y):
+        return find_metric(name).task(["y"], [], y).log_offset
+
+    assert offset(np.exp(normal)) == offset(1e300 * np.exp(normal)) == 0
+    assert offset(np.floor(5 * np.exp(normal))) == 1
+    for y in (normal + 10, np.exp(normal) - 1, 100 - np.exp(normal), np.ones(5)):
+        assert offset(y) is None

@@ -1,5 +1,7 @@
 """The `foldwise` command. Each command imports its work late, so that `--help` is instant."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Any
@@ -17,6 +19,9 @@ class _Commands(click.Group):
         # Windows redirects output in a code page, such as cp1252, that lacks most of Unicode.
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
+        # Python would search the libraries' objects for cycles as they load, and again at its exit.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -46,6 +46,12 @@ def resolve_settings(source: Path | pd.DataFrame, options: dict[str, Any]) -> Se
     return settings
 
 
+def frames_apart(options: dict[str, Any]) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+    """The tables that were given as DataFrames in place of files, and the other options."""
+    frames = {name: one for name, one in options.items() if isinstance(one, pd.DataFrame)}
+    return frames, {name: one for name, one in options.items() if name not in frames}
+
+
 def _refuse_code(stored: dict[str, Any], where: str) -> None:
     """A contest's files may come from anyone, so they never run code or send data away."""
     for key in ("model", "metric", "transform", "cluster"):

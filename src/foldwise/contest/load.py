@@ -61,6 +61,10 @@ class Contest(Outline):
     train_frame: pd.DataFrame | None = None
     test_frame: pd.DataFrame | None = None
 
+    @property
+    def class_shares(self) -> list[float] | None:
+        return self.task.class_shares(self.y[~self.is_extra])
+
 
 def load_outline(
     source: Path | pd.DataFrame, settings: Settings, frames: Frames | None = None
@@ -113,9 +117,12 @@ def load_contest(
         is_extra = split_key == -1
     weight = weights_of(parts, settings.weight) if settings.weight else None
     train_frame, test_frame = make_frames(schema, features, parts, test_rows, settings)
+    metric = roles.metric
+    if metric.scale == "even" and settings.has_outside_models:  # they expect the amounts as given
+        metric = replace(metric, scale="own")
     return Contest(
-        task=roles.metric.task(roles.target.names, roles.target.classes, y),
-        metric=roles.metric,
+        task=metric.task(roles.target.names, roles.target.classes, y),
+        metric=metric,
         metric_assumed=settings.metric is None,
         y=y,
         train=train,

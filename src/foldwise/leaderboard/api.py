@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from foldwise.contest.config import CONFIG_NAME, read_baselines, resolve_settings
+from foldwise.contest.config import CONFIG_NAME, frames_apart, read_baselines, resolve_settings
 from foldwise.contest.load import load_outline
 from foldwise.errors import InputError
 from foldwise.leaderboard.check import Verdict, check_entry
@@ -71,14 +70,12 @@ def score(
 
 def check(entry: Given, contest: Given, metric: Any = None, **options: Any) -> Verdict:
     """Check an entry against a contest, which takes the same `options` as `foldwise.submit`."""
-    frames = {role: table for role, table in options.items() if isinstance(table, pd.DataFrame)}
-    options = {name: value for name, value in options.items() if name not in frames}
+    frames, options = frames_apart(options)
     source = _source(contest)
     loaded = load_outline(source, resolve_settings(source, {**options, "metric": metric}), frames)
     if loaded.test_ids is None:
         raise InputError("The contest has no test file to take the ids from. Name it with --test.")
-    has_shares = loaded.task.classes and loaded.y.ndim == 1
-    shares = list(np.bincount(loaded.y) / len(loaded.y)) if has_shares else None
+    shares = loaded.task.class_shares(loaded.y)
     return check_entry(_source(entry), loaded.shape, loaded.test_ids, loaded.metric, shares)
 
 

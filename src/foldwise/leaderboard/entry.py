@@ -159,9 +159,7 @@ class EntryFile:
         classes[unseen] = count + np.arange(unseen.sum())
         table = np.zeros((len(self._sheet), count + unseen.sum()))
         for place, column in zip(classes, columns, strict=True):
-            table[:, place] = self._probabilities(
-                column, most=np.inf
-            )  # rows are scaled to sum to 1
+            table[:, place] = self._probabilities(column, most=np.inf)  # scaled to sum to 1
         if self._metric.name != "auc":
             self._fault(
                 self._ids, np.sum(table, axis=1) == 0, "has no probability above 0. Give it one"
@@ -175,9 +173,8 @@ class EntryFile:
         numbers[~is_plain] = to_numbers(column.values[~is_plain], ",")
         numbers = self._finite(column, numbers, "a probability")
         outside = np.isfinite(numbers) & ((numbers < 0) | (numbers > most))
-        findings = (
-            self.warnings if self._metric.name == "auc" else self.errors
-        )  # AUC needs an order
+        needs_only_an_order = self._metric.name == "auc"
+        findings = self.warnings if needs_only_an_order else self.errors
         self._fault(column, outside, "is not a probability. Keep it from 0 to 1", findings)
         return numbers
 

@@ -1,8 +1,9 @@
 """Fitting a run's models within its limits of time, and telling the user how that goes."""
 
+import math
 import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout, suppress
+from contextlib import AbstractContextManager, redirect_stdout, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,8 +12,10 @@ from tqdm import tqdm
 from foldwise.runs.notes import Notes
 from foldwise.training.cluster import cluster_pool
 from foldwise.training.crossval import Trainer, Validated
-from foldwise.training.jobs import thread_pool
+from foldwise.training.helpers import HelpedThreads
+from foldwise.training.jobs import Pool, Threads, thread_pool
 from foldwise.training.line_up import line_up, unused_options
+from foldwise.training.recipe import Recipe
 from foldwise.training.schedule import fit_line_up
 from foldwise.training.search import Search
 from foldwise.training.study import Study
@@ -21,6 +24,10 @@ from foldwise.training.study import Study
 _FINISHING_SHARE = 0.15
 # What the command spends on imports, before the clock can start.
 _START_UP_SECONDS = 0.7
+# With fewer of these, a run is over before a helper process has paid for its start.
+_HELPED_MODELS, _HELPED_ROWS, _HELPED_SECONDS = 3, 500, 10
+# With more, threads seldom wait for the GIL, and each helper's copy of the table would count.
+_HELPED_CELLS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -37,9 +44,12 @@ def fit_models(study: Study, notes: Notes, started: float) -> FittedModels:
     for text in unused_options(recipes, settings):
         notes(f"Warning: {text}")
     announce = partial(notes.announce, study.loss_title)
-    workers = cluster_pool(settings.cluster) if settings.cluster else thread_pool(settings.jobs)
     bar = tqdm(unit=" fits", leave=False, disable=notes.quiet or None)
-    with workers as pool, bar, redirect_stdout(sys.stderr):  # outside estimators like to print
+    with (
+        _pool_for(study, recipes) as pool,
+        bar,
+        redirect_stdout(sys.stderr),
+    ):  # outside estimators like to print
         trainer = Trainer(study, pool, bar.update)
         deadline = deadline_of(settings.time_limit, started)
         models, dropped = fit_line_up(trainer, recipes, deadline, announce)
@@ -52,6 +62,21 @@ def fit_models(study: Study, notes: Notes, started: float) -> FittedModels:
         if settings.budget or settings.trials:
             searched = _searched(Search(trainer, models), notes, started, announce)
     return FittedModels(models, searched, unfinished)
+
+
+def _pool_for(study: Study, recipes: list[Recipe]) -> AbstractContextManager[Pool]:
+    """A user's own code stays in this process, where it was defined."""
+    settings, table = study.settings, study.table
+    if settings.cluster:
+        return cluster_pool(settings.cluster)
+    has_own_code = settings.has_outside_models or study.transform is not None or study.metric.is_own
+    gains = (
+        (len(recipes) >= _HELPED_MODELS or settings.budget or settings.trials)
+        and len(table) >= _HELPED_ROWS
+        and table.numbers.size + table.codes.size <= _HELPED_CELLS
+        and (settings.time_limit or math.inf) >= _HELPED_SECONDS
+    )
+    return thread_pool(settings.jobs, HelpedThreads if gains and not has_own_code else Threads)
 
 
 def deadline_of(limit: float | None, started: float) -> float | None:

@@ -76,11 +76,3 @@ def write_model(
     parts = contest.schema, contest.shape, contest.task, used, chosen.combiner, chosen.decisions
     with replacing(folder / "model.npz") as stream:
         saving.save(stream, SavedModel(*parts, chunk_rows_for(contest.train)))
-
-
-def class_shares(contest: Contest) -> list[float] | None:
-    """None unless there is one target, of classes."""
-    if not contest.task.classes or contest.y.ndim > 1:
-        return None
-    y = contest.y[~contest.is_extra]
-    return (np.bincount(y, minlength=len(contest.task.classes)) / len(y)).tolist()

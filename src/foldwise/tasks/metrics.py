@@ -24,6 +24,8 @@ from foldwise.tasks.task import Amounts, Classes, Grades, Task, YesNo
 
 Wants = Literal["labels", "probabilities", "ranking", "grades", "amounts"]
 
+_LESS_SKEW = 0.25  # a smaller fall is not worth leaving the metric's own scale
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -31,7 +33,8 @@ class Metric:
     that has no sums gives `function(y, answers, weight)` instead.
 
     `options` lists the decisions worth trying, the usual one first. Amounts are fitted by `loss`,
-    on a `scale`: "log1p", or "log" where the values allow it. `least` and `most` bound a score.
+    on a `scale`: "log1p", "log" where the values allow it, or "even", which is "log" where that is
+    less skewed than their own. `least` and `most` bound a score.
     """
 
     name: str
@@ -43,7 +46,7 @@ class Metric:
     higher_is_better: bool = False
     options: decisions.Options = decisions.as_they_are
     loss: str = "squared"
-    scale: Literal["own", "log", "log1p"] = "own"
+    scale: Literal["own", "log", "log1p", "even"] = "own"
     top: int = 0
     least: float = 0.0
     most: float = np.inf
@@ -58,6 +61,11 @@ class Metric:
     def sign(self) -> int:
         """A score times this is higher when it is better."""
         return 1 if self.higher_is_better else -1
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is a user's function, whose name is module:function."""
+        return ":" in self.name
 
     def task(self, names: list[str], classes: list[str], y: np.ndarray) -> Task:
         """The task of predicting the targets `names`. Amounts have no `classes`."""
@@ -82,11 +90,15 @@ class Metric:
                 f"{self.name} takes logarithms, but {', '.join(names)} goes down to {y.min():g}. "
                 "Check --target, or use --metric rmse."
             )
+        own = Amounts(names, fitted_by=self.loss)
         if self.scale == "own" or y.min() < 0:
-            return Amounts(names, fitted_by=self.loss)
-        if self.scale == "log" and y.min() > 0:
-            return Amounts(names, [], self.loss, log_offset=0.0, floor=np.finfo(float).tiny)
-        return Amounts(names, [], self.loss, log_offset=1.0, floor=0.0)
+            return own
+        logged = replace(own, log_offset=1.0, floor=0.0)
+        if self.scale != "log1p" and y.min() > 0:
+            logged = replace(own, log_offset=0.0, floor=np.finfo(float).tiny)
+        if self.scale == "even" and _skew(logged.targets(y)) > _skew(own.targets(y)) - _LESS_SKEW:
+            return own
+        return logged
 
     def _of_one(self, y: np.ndarray, answers: np.ndarray, weight: np.ndarray | None) -> float:
         if self.function is not None:
@@ -105,12 +117,21 @@ def by_target(y: np.ndarray, answers: np.ndarray) -> Iterator[tuple[np.ndarray, 
     return zip(y.T, np.moveaxis(answers, 1, 0), strict=True)
 
 
+def _skew(targets: np.ndarray) -> float:
+    """The mean size of the columns' skewness."""
+    centred = targets - targets.mean(axis=0)
+    centred /= np.maximum(np.abs(centred).max(axis=0), np.finfo(float).tiny)  # cannot overflow
+    return float(np.mean(np.abs((centred**3).mean(axis=0)) / (centred.std(axis=0) ** 3 + 1e-30)))
+
+
 def _labels(name: str, title: str, formula: Any, least: float = 0) -> Metric:
     rules: dict[str, Any] = {"options": decisions.class_factors, "least": least, "most": 1}
     return Metric(name, title, "labels", f.label_sums, formula, higher_is_better=True, **rules)
 
 
 _UP_TO_1: dict[str, Any] = {"higher_is_better": True, "most": 1}
+# A median is the same on any scale, and errors that grow with the amount even out on a log scale.
+_MEDIAN: dict[str, Any] = {"loss": "absolute", "scale": "even"}
 _RELATIVE: dict[str, Any] = {"loss": "absolute", "scale": "log", "options": decisions.rescalings}
 
 METRICS = {
@@ -145,10 +166,8 @@ METRICS = {
         ),
         Metric("rmse", "RMSE", "amounts", f.squared_sums, f.root_mean),
         Metric("rmsle", "RMSLE", "amounts", f.squared_log_sums, f.root_mean, scale="log1p"),
-        Metric("mae", "MAE", "amounts", f.absolute_sums, loss="absolute"),
-        Metric(
-            "median-ae", "median AE", "amounts", function=f.median_absolute_error, loss="absolute"
-        ),
+        Metric("mae", "MAE", "amounts", f.absolute_sums, **_MEDIAN),
+        Metric("median-ae", "median AE", "amounts", function=f.median_absolute_error, **_MEDIAN),
         Metric("r2", "R²", "amounts", f.squared_sums, f.r2, least=-np.inf, **_UP_TO_1),
         Metric("mape", "MAPE", "amounts", f.percentage_sums, **_RELATIVE),
         Metric("smape", "SMAPE", "amounts", f.symmetric_percentage_sums, most=200, **_RELATIVE),

@@ -44,6 +44,12 @@ class Task:
     def estimates(self, predictions: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
+    def class_shares(self, y: np.ndarray) -> list[float] | None:
+        """None unless there is one target, of classes."""
+        if not self.classes or y.ndim > 1:
+            return None
+        return (np.bincount(y, minlength=len(self.classes)) / len(y)).tolist()
+
     @property
     def outputs(self) -> list[str]:
         """What each of a model's outputs stands for."""
@@ -171,6 +177,8 @@ class Grades(Amounts):
         with suppress(ValueError):
             numbers = np.array(self.classes, dtype=float)
             grades = numbers if (np.diff(numbers) > 0).all() else places
-        return np.r_[-_FAR, places, places[-1] + _FAR], np.r_[
-            grades[0] - _FAR, grades, grades[-1] + _FAR
-        ]
+        return _extended(places), _extended(grades)
+
+
+def _extended(knots: np.ndarray) -> np.ndarray:
+    return np.r_[knots[0] - _FAR, knots, knots[-1] + _FAR]

@@ -54,8 +54,7 @@ def fit_blend(study: Study, rows: np.ndarray, predictions: Sequence[np.ndarray])
     """The weights with the least loss on those rows. They are squares, to stay positive."""
     loss, units = study.loss, study.units
     some = thinned(len(rows), _MOST_CELLS // study.targets.shape[1])
-    targets, weight = units.apply(study.targets[rows[some]]), study.weight_of(rows[some])
-    share = np.full(len(targets), 1 / len(targets)) if weight is None else weight / weight.sum()
+    targets, share = units.apply(study.targets[rows[some]]), study.shares_of(rows[some])
     # (models, outputs, rows)
     scores = np.stack(
         [((scores_of(one[some], loss) - units.mean) / units.deviation).T for one in predictions]

@@ -1,4 +1,5 @@
-"""The seam between jobs and where they run: here, a pool of threads; in cluster.py, Dask.
+"""The seam between jobs and where they run: here, a pool of threads. In helpers.py the threads
+have processes to help them, and in cluster.py the pool is Dask's.
 
 numpy, scipy and the tree kernels free the GIL while they work. BLAS is held to one thread, so the
 pool alone decides how many cores are busy, and results are the same for any number of them.
@@ -8,7 +9,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from threading import Event
 from typing import Any, Protocol, TypeVar
 
@@ -38,9 +39,11 @@ class Pool(Protocol):
 
 
 class Threads:
-    def __init__(self, workers: int, stop: Event) -> None:
-        self.workers = workers
-        self.executor = ThreadPoolExecutor(workers, initializer=stop_signal.set, initargs=(stop,))
+    def __init__(self, workers: int) -> None:
+        self.workers, self._stop = workers, Event()
+        self._executor = ThreadPoolExecutor(
+            workers, initializer=stop_signal.set, initargs=(self._stop,)
+        )
 
     def share(self, value: Any) -> Future[Any]:
         ready: Future[Any] = Future()
@@ -49,12 +52,20 @@ class Threads:
 
     def submit(self, job: Callable[..., Any], *handles: Future[Any]) -> Future[Any]:
         # Whatever a job waits for was submitted before it, and so is running or done.
-        return self.executor.submit(lambda: job(*(handle.result() for handle in handles)))
+        return self._executor.submit(lambda: self.run(job, [one.result() for one in handles]))
+
+    def run(self, job: Callable[..., Any], values: list[Any]) -> Any:
+        return job(*values)
 
     def result(self, handle: Future[Any], deadline: float | None = None) -> Any:
         while not handle.done():
             wait([handle], seconds_to_wait(deadline))
         return handle.result()
+
+    def close(self) -> None:
+        """Jobs that are still running are called off."""
+        self._stop.set()
+        self._executor.shutdown(wait=False, cancel_futures=True)
 
 
 def seconds_to_wait(deadline: float | None) -> float:
@@ -65,16 +76,9 @@ def seconds_to_wait(deadline: float | None) -> float:
 
 
 @contextmanager
-def thread_pool(threads: int | None) -> Iterator[Pool]:
-    """Jobs that are still running at the end are called off."""
-    stop = Event()
-    pool = Threads(threads or _cores(), stop)
-    with threadpool_limits(1):
-        try:
-            yield pool
-        finally:
-            stop.set()
-            pool.executor.shutdown(wait=False, cancel_futures=True)
+def thread_pool(threads: int | None, kind: type[Threads] = Threads) -> Iterator[Pool]:
+    with threadpool_limits(1), closing(kind(threads or _cores())) as pool:
+        yield pool
 
 
 def run_jobs(

@@ -15,6 +15,7 @@ from foldwise.features.pilot import Pilot
 from foldwise.features.sample import Sample
 from foldwise.models.matrices import dense
 from foldwise.options import Settings
+from foldwise.reading.spelling import numbered
 from foldwise.training.feature_sets import FeatureSet, Fitted, for_trees, main_effects
 from foldwise.training.member import Inputs
 
@@ -34,7 +35,7 @@ class NamedColumns:
         columns: list[Any] = list(dense(table.numbers).T)
         for codes, levels, kept in zip(table.codes.T, table.columns.levels, self.kept, strict=True):
             place = np.where(np.isin(codes, kept), np.searchsorted(kept, codes), len(kept))
-            names = pd.Index(_distinct([*(levels[code] for code in kept), _OTHER]))
+            names = pd.Index(numbered([*(levels[code] for code in kept), _OTHER]))
             columns.append(pd.Categorical.from_codes(place, names))
         return pd.DataFrame(dict(zip(self.names, columns, strict=True)))
 
@@ -90,7 +91,7 @@ def _named_columns(
         commonest(level_counts(table, column), 1, most_levels or len(table))
         for column in range(table.codes.shape[1])
     ]
-    inputs = NamedColumns(_distinct(names), kept)
+    inputs = NamedColumns(numbered(names), kept)
     return inputs, inputs.transform(table)
 
 
@@ -113,13 +114,3 @@ def _numbers_only(
 def _accepts(estimator: Any, what: str) -> bool:
     tags = estimator.__sklearn_tags__() if hasattr(estimator, "__sklearn_tags__") else None
     return bool(tags and getattr(tags.input_tags, what))
-
-
-def _distinct(names: list[str]) -> list[str]:
-    """A repeated name gets underscores until it is new."""
-    seen: dict[str, None] = {}
-    for name in names:
-        while name in seen:
-            name += "_"
-        seen[name] = None
-    return list(seen)

@@ -34,25 +34,20 @@ def can_stack(study: Study, models: int) -> bool:
 
 
 def fit_stack(study: Study, rows: np.ndarray, predictions: Sequence[np.ndarray]) -> Stack:
-    blend, units, weight = fit_blend(study, rows, predictions), study.units, study.weight_of(rows)
-    offset, targets = (
-        (blend.scores(predictions) - units.mean) / units.deviation,
-        units.apply(study.targets[rows]),
-    )
-    share = np.full(len(rows), 1 / len(rows)) if weight is None else weight / weight.sum()
+    blend, units, share = fit_blend(study, rows, predictions), study.units, study.shares_of(rows)
+    offset = (blend.scores(predictions) - units.mean) / units.deviation
+    targets = units.apply(study.targets[rows])
     X = np.hstack(predictions)
     mean, deviation = X.mean(axis=0), np.tile(units.deviation, len(predictions))
     X = np.column_stack([(X - mean) / deviation, np.ones(len(X))])
-    pull = _PULL / len(rows) * study.loss.dispersion(study.loss.mean(offset, targets, weight))
+    pull = _PULL / len(rows) * study.loss.dispersion(study.loss.mean(offset, targets, share))
 
     def objective(W: np.ndarray) -> tuple[float, np.ndarray]:
         losses, gradient = study.loss.value_and_gradient(offset + X @ W, targets)
-        return losses @ share + pull / 2 * np.vdot(W, W), X.T @ (
-            gradient * share[:, None]
-        ) + pull * W
+        by_weight = X.T @ (gradient * share[:, None]) + pull * W
+        return losses @ share + pull / 2 * np.vdot(W, W), by_weight
 
-    W = minimise(objective, np.zeros((X.shape[1], targets.shape[1])), tolerance=1e-7, max_steps=60)[
-        0
-    ]
+    start = np.zeros((X.shape[1], targets.shape[1]))
+    W, _ = minimise(objective, start, tolerance=1e-7, max_steps=60)
     weights = W[:-1] / deviation[:, None] * units.deviation
     return Stack(blend, LinearScorer(weights, W[-1] * units.deviation - mean @ weights))

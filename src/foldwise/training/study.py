@@ -87,9 +87,8 @@ class Study:
         """
         if self.settings.holdout or len(self.splits) == 1:
             rows, place = np.unique(self.oof_rows, return_inverse=True)
-            return self.deck.take(rows).deal(_PARTS, np.random.default_rng(self.settings.seed))[
-                place
-            ]
+            rng = np.random.default_rng(self.settings.seed)
+            return self.deck.take(rows).deal(_PARTS, rng)[place]
         fold = np.empty(len(self.y), dtype=np.intp)
         first = self.oof_repeat == 0
         fold[self.oof_rows[first]] = self.oof_split[first]
@@ -115,6 +114,11 @@ class Study:
 
     def weight_of(self, rows: np.ndarray) -> np.ndarray | None:
         return None if self.weight is None else self.weight[rows]
+
+    def shares_of(self, rows: np.ndarray) -> np.ndarray:
+        """Each row's part of those rows' total weight."""
+        weight = np.ones(len(rows)) if self.weight is None else self.weight[rows]
+        return weight / weight.sum()
 
     def mean_loss(self, rows: np.ndarray, predictions: np.ndarray) -> float:
         """Of predictions for those rows, by target."""

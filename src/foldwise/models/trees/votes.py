@@ -87,9 +87,8 @@ class Votes:
         found, _ = minimise(objective, usual, tolerance=_TOLERANCE)
         found[0] = max(found[0], 0)  # on noise, chance could turn the votes upside down
         slope, shift = float(found[0]), found[1:]
-        return replace(self, slope=slope, intercept=centre * (1 - slope) + shift), objective(found)[
-            0
-        ]
+        value, _ = objective(found)
+        return replace(self, slope=slope, intercept=centre * (1 - slope) + shift), value
 
 
 class OutOfBag:

@@ -79,9 +79,7 @@ def normalisation(study: Study, deadline: float | None) -> dict[str, Any] | None
     """
     few, recipe = first_folds(study), built_in("logistic", study)
     descent = recipe.settings
-    if (
-        descent.get("solver", "lbfgs") == "lbfgs"
-    ):  # then a learning rate was meant for another model
+    if descent.get("solver", "lbfgs") == "lbfgs":  # a learning rate was then for another model
         descent = descent | {"solver": "sgd", "learning_rate": None}
     recipe = replace(recipe, settings=descent, values=[_PENALTY], extends=False, features="plain")
     runs: list[dict[str, Any]] = []
