@@ -1,5 +1,7 @@
 """The same jobs on a Dask cluster."""
 
+import ctypes
+import platform
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -17,6 +19,7 @@ from foldwise.errors import InputError, RunError
 from foldwise.training.jobs import Pool, seconds_to_wait
 
 CONNECT_SECONDS = 10
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 class Cluster:
@@ -86,6 +89,7 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         ) from error
     with client:
         _check_workers(client, address)
+        client.run(_keep_freed_memory)
         _send_own_code_by_value()
         yield Cluster(client, address)
 
@@ -105,6 +109,16 @@ def _check_workers(client: Any, address: str) -> None:
                 f"--cluster {address}: the worker {worker} has {found}, and this is {ours}. "
                 "Install the same version on every worker."
             )
+
+
+def _keep_freed_memory() -> None:
+    """Dask has glibc hand freed memory straight back, so that every temporary array is paged in
+    afresh: a third of a fit's time. These are the bounds that glibc would reach by itself.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 64 * 2**20)
 
 
 def _send_own_code_by_value() -> None:
