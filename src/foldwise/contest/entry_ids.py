@@ -55,7 +55,7 @@ def with_entry_ids(
     filled = test.without_empty_rows()
     column = schema.id_column
     if test.file.has_header:
-        taken = {own for place, own in matched.items() if place in {*features, *schema.targets}}
+        taken = {matched[place] for place in matched.keys() & {*features, *schema.targets}}
         column = _id_column(filled, taken, sample, named, column)
     if column is not None:
         return replace(schema, id_column=column, first_id=None)

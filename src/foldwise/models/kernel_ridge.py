@@ -72,7 +72,7 @@ class KernelMachine(Model):
 
     penalty: float | None = None
     bandwidth: float = 2.0
-    reweightings: int = 2
+    reweightings: int = 3
     tuning_rows: int = 1500
     cell_rows: int = 2500
     most_rows: int = 100_000

@@ -16,6 +16,8 @@ def quantiles(distinct: np.ndarray, counts: np.ndarray, pieces: int) -> np.ndarr
         return distinct
     weight = counts.astype(float)
     for _ in range(_CAPPING_PASSES):
-        weight = np.minimum(weight, weight.sum() / pieces)
+        if weight.max() <= (share := weight.sum() / pieces):
+            break
+        weight = np.minimum(weight, share)
     places = np.searchsorted(np.cumsum(weight), weight.sum() * np.arange(1, pieces) / pieces)
     return distinct[np.unique([0, *places, len(distinct) - 1])]

@@ -115,6 +115,7 @@ class DelimitedFile(TableFile):
                 skipinitialspace=not keeps_padding,
                 skip_blank_lines=layout.width > 1,
                 chunksize=rows,
+                low_memory=len(places) < 1000,  # its small pieces each pay for every column
                 **_EXACT_FLOATS,
             )
             frames = self._parsed(read)
@@ -169,7 +170,8 @@ class _Body(io.TextIOBase):
         self.is_regular = True
 
     def read(self, size: int | None = -1, /) -> str:
-        text = self._stream.read(size)
+        # pandas keeps any bytes beyond `size`, and copies them again at every read.
+        text = self._stream.read(size and size // 4)
         if self.is_regular and (lines := text.strip("\n")):
             outline = f"{lines}\n".encode().translate(None, self._cell_bytes).replace(b'""', b"")
             self.is_regular = outline == self._regular_line * outline.count(b"\n")

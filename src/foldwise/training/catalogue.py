@@ -22,8 +22,9 @@ class ModelKind:
     `suited` gives settings for the size of the data, and `path` the values to try of the tuned one.
     `piloted` features are shaped by the fold's pilot fit.
 
-    `refit` predicts the test rows by one model of all the rows. A model that stops early gains more
-    from averaging the folds' models instead. One that `memorises` has almost no training loss.
+    `refit` predicts the test rows by one model of all the rows. A model that depends on
+    chance gains more from averaging the folds' models. One that `memorises` has almost no training
+    loss.
 
     `cost` gives its place in a default run. The `probe` settings make its probe quick. `advice` is
     a setting, and the factor by which it restrains overfitting.
@@ -83,8 +84,7 @@ MODELS = {
         ("penalty", 10),
         suiting.if_small,
         probe={"most_rows": 5000, "cell_rows": 800, "tuning_rows": 800},
-        suited=suiting.cell_sizes,
-        refit=True,
+        suited=suiting.kernel_size,
         memorises=True,
     ),
     "forest": ModelKind(
@@ -94,7 +94,6 @@ MODELS = {
         suiting.if_small,
         probe={"trees": 20},
         suited=suited_forest_settings,
-        refit=True,
         memorises=True,
     ),
     "generative": ModelKind(

@@ -14,6 +14,8 @@ _SMALL_ROWS, _SMALL_TARGETS = 4000, 100_000
 _LARGE_ROWS = 300_000
 _NARROW_COLUMNS = 1000
 _HEAVY_TARGETS = 150_000
+_NETWORK_CELLS = 10_000_000
+_STORED_VALUES = 4_000_000  # by one fold's kernel: 16 MB
 
 Place = Literal["always", "probed", "asked"]
 """A model is always fitted, or if a probe shows that it adds to the blend, or only if asked for."""
@@ -68,7 +70,7 @@ def if_narrow(study: Study) -> Place:
     columns = study.table.numbers.shape[1] + sum(map(len, study.table.columns.levels))
     if columns > _NARROW_COLUMNS or is_large(study):
         return "asked"
-    return "always" if _has_thin_classes(study) else unless_heavy(study)
+    return "always" if study.targets.shape[1] == 1 or _has_thin_classes(study) else if_small(study)
 
 
 def as_declared(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, Any]:
@@ -77,21 +79,25 @@ def as_declared(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, 
 
 def network_size(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, Any]:
     """On many rows of many indicators, the first layer is most of a run, and half of it will do."""
-    is_costly = rows > 30_000 and columns > 400 and outputs == 1
+    is_costly = rows * columns > _NETWORK_CELLS and outputs <= 10
     return {"layers": (64, 64), "patience": 2} if is_costly else {}
 
 
-def cell_sizes(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, Any]:
-    """A kernel's time goes with the rows times the square of a cell's."""
-    return {"cell_rows": int(np.clip(2500 * (5000 / rows) ** 0.5, 1000, 2500))}
+def kernel_size(rows: int, columns: int, outputs: int, loss: Loss) -> dict[str, Any]:
+    """Its time goes with the rows times the square of a cell's, and it stores every row."""
+    return {
+        "cell_rows": int(np.clip(2500 * (5000 / rows) ** 0.5, 1000, 2500)),
+        "most_rows": int(np.clip(_STORED_VALUES / (columns + 2 * outputs), 1000, 100_000)),
+    }
 
 
 def penalties(study: Study, features: str) -> list[float]:
-    count = 12 if study.targets.shape[1] <= 2 else 7  # each costs more with several outputs
+    few_outputs = study.targets.shape[1] <= 2  # each value costs more with several
     if features != "rich":
-        return rounded(np.geomspace(1, 1e-5, count))
+        return rounded(np.geomspace(1, 1e-5, 12 if few_outputs else 7))
     # Rich features come scaled for a penalty near 1 / (variance * rows).
-    return rounded(np.geomspace(30, 0.1, count) / (TYPICAL_VARIANCE * len(study.y)))
+    factors = np.geomspace(30, 0.3, 9) if few_outputs else np.geomspace(12, 0.6, 4)
+    return rounded(factors / (TYPICAL_VARIANCE * len(study.y)))
 
 
 def shrinkages(study: Study, features: str) -> list[float]:

@@ -6,7 +6,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss
 
 from foldwise.models.losses import Absolute, Logistic, Squared
-from foldwise.models.trees.boosting import BoostedTrees, Boosting
+from foldwise.models.trees.boosting import BoostedTrees, BoostedTreesRegressor, Boosting
 from foldwise.models.trees.defaults import suited_settings
 
 
@@ -25,6 +25,25 @@ def test_log_loss_is_no_worse_than_that_of_scikit_learn(classes, bags):
 def test_it_learns_an_interaction():
     model = BoostedTrees(rounds=150).fit(*exclusive_or(800))
     assert model.score(*exclusive_or(500, seed=1)) > 0.93
+
+
+def test_the_few_useful_columns_of_a_very_wide_table_are_found():
+    X = np.random.default_rng(0).normal(size=(600, 1200))
+    y = X[:, 700] + X[:, 1100] > 0
+    model = BoostedTrees(rounds=150, column_share=0.05, max_bins=16, depth=2).fit(X[:400], y[:400])
+    assert set(np.argsort(model.scorer_.gains)[-2:]) == {700, 1100}
+    assert model.score(X[400:], y[400:]) > 0.85
+
+
+def test_with_clip_an_outlier_does_not_choose_the_split():
+    X = np.random.default_rng(0).random((400, 2))
+    y = (X[:, 0] > 0.5) + 300.0 * (X[:, 1] == X[:, 1].max())
+    stump = {"rounds": 1, "depth": 1, "patience": None, "row_share": 1, "column_share": 1}
+    chosen = [
+        BoostedTreesRegressor(clip=clip, **stump).fit(X, y).scorer_.gains.argmax()
+        for clip in (None, 1.5)
+    ]
+    assert chosen == [1, 0]
 
 
 def test_a_few_common_levels_are_found_among_thousands():

@@ -36,8 +36,12 @@ def test_a_tree_matches_one_grown_by_recursion(depth):
 
 
 def test_only_the_offered_features_are_used():
-    grown = grow(Node.random(0), 4, features=[2])
-    assert set(grown.feature[grown.gain > 0]) == {2}
+    node = Node.random(0)
+    grown = grow(node, 4, features=[2])
+    others = np.arange(node.bins.shape[1]) != 2
+    node.bins[:, others] = node.bins[::-1, others]
+    again = grow(node, 4, features=[2])
+    assert grown.gain.any() and np.array_equal(grown.goes_right, again.goes_right)
 
 
 def test_no_rows_give_one_leaf():

@@ -61,6 +61,7 @@ class Boosting(RoundSettings, Model):
         require_count("parts", self.parts, least=2)
         require_count("patience", self.patience or 0, least=0)
         require(self.learning_rate > 0, "learning_rate", "above 0", self.learning_rate)
+        require(self.clip is None or self.clip > 0, "clip", "above 0", self.clip)
         for name in ("l2", "min_hessian", "level_cost", "level_smoothing"):
             require(getattr(self, name) >= 0, name, "0 or more", getattr(self, name))
         for name in ("row_share", "column_share"):

@@ -12,7 +12,7 @@ from foldwise.models.trees.tree import partition
 
 
 class Grown(NamedTuple):
-    """By node. A leaf is its own child, and sends no bin right."""
+    """By node; `feature` is a slot. A leaf is its own child, and sends no bin right."""
 
     feature: np.ndarray
     goes_right: np.ndarray  # (nodes, MAX_BINS)
@@ -46,7 +46,7 @@ def grow_tree(sample: DrawnRows, rules: SplitRules) -> Grown:
         if slot < 0:
             continue
         left, right = nodes, nodes + 1
-        feature[node], child[node] = sample.features[slot], left
+        feature[node], child[node] = slot, left
         child[left], child[right] = left, right
         depth[left] = depth[right] = depth[node] + 1
         nodes, deepest = nodes + 2, max(deepest, depth[left])
@@ -54,7 +54,7 @@ def grow_tree(sample: DrawnRows, rules: SplitRules) -> Grown:
             continue
 
         own = rows[begin[node] : end[node]]
-        column = sample.bins[:, feature[node]]
+        column = sample.bins[:, sample.features[slot]]
         middle = begin[node] + partition(column, goes_right[node], own, spare)
         begin[left], end[left], begin[right], end[right] = begin[node], middle, middle, end[node]
         small, large = (left, right) if 2 * (middle - begin[node]) < len(own) else (right, left)

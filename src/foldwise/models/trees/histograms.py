@@ -18,10 +18,10 @@ CAPACITY = 2.0**30
 class DrawnRows(NamedTuple):
     """The rows and features that one tree may use. A feature's place here is its slot."""
 
-    bins: np.ndarray  # (all rows, all features) uint8
+    bins: np.ndarray  # (all rows, columns) uint8
     packed: np.ndarray  # (all rows,) int64, filled for `rows`
     rows: np.ndarray  # uint32
-    features: np.ndarray  # (slots,) uintp
+    features: np.ndarray  # (slots,) uintp: each slot's column of `bins`
     is_category: np.ndarray  # (slots,)
     starts: np.ndarray  # (slots + 1,) uintp: each slot's first bin in a histogram
 

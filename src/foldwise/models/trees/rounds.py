@@ -17,6 +17,7 @@ from foldwise.models.trees.tree import Branches, Questions, Tree, add_leaves, fi
 
 _LEAST = 1e-6  # stands in for a divisor of 0
 _FEWEST_CUTS, _MOST_CUTS = 4, 128
+_VERY_WIDE = 1000
 _SPARE_DRAWS = 4096  # so that even a tiny table has many windows on its draws
 
 
@@ -24,7 +25,8 @@ _SPARE_DRAWS = 4096  # so that even a tiny table has many windows on its draws
 class RoundSettings:
     """`l2`, `min_hessian` and `level_smoothing` are sums of Hessians: for amounts, numbers of rows.
 
-    A leaf holds values for at most `leaf_outputs` of the outputs.
+    A leaf holds values for at most `leaf_outputs` of the outputs. With `clip`, splits for amounts
+    see no gradient beyond that many times the mean one, so that outliers do not choose them.
     """
 
     learning_rate: float = 0.05
@@ -36,6 +38,7 @@ class RoundSettings:
     row_share: float = 0.5
     column_share: float = 0.45
     leaf_outputs: int = 10
+    clip: float | None = None
 
 
 class Round(NamedTuple):
@@ -67,6 +70,8 @@ class Booster:
         rows = problem.rows.take(np.argsort(held, kind="stable"))
         self.bins, self.targets = rows.X, np.asfortranarray(rows.targets, np.float32)
         self.weight = None if rows.weight is None else rows.weight.astype(np.float32)
+        # Of a very wide table a tree sees few columns, and reads a copy of those far more quickly.
+        self.by_feature = self.bins.T.copy() if len(self.sizes) > _VERY_WIDE else None
         self.count = len(held) - int(held.sum())
         self.scores = np.repeat(problem.base[:, None], len(held), axis=1)  # (outputs, rows)
         # Each round reads a random window of these, which is far cheaper than drawing anew.
@@ -112,6 +117,9 @@ class Booster:
         """For amounts, splits fit the gradient and ignore the Hessian (Friedman 2001). The gradient
         is given a size of 1, so that the settings mean the same however small it has become.
         """
+        if self.settings.clip:
+            limit = self.settings.clip * np.abs(gradient).mean()
+            gradient = gradient.clip(-limit, limit)
         size = max(float(np.vdot(gradient, gradient) / gradient.size) ** 0.5, _LEAST)
         weight = 1 if self.weight is None else self.weight[: self.count]
         return self._grow(gradient * (1 / size), np.full_like(gradient, weight))
@@ -127,9 +135,11 @@ class Booster:
         features = sample_features(self.gains, share, self.rng)
         starts = np.zeros(len(features) + 1, np.uintp)
         starts[1:] = self.sizes[features].cumsum()
-        sample = DrawnRows(
-            self.bins, self.packed, rows, features, self.categorical[features], starts
-        )
+        bins, places = self.bins, features
+        if self.by_feature is not None:
+            bins = self.by_feature[features].T.copy()
+            places = np.arange(len(features), dtype=np.uintp)
+        sample = DrawnRows(bins, self.packed, rows, places, self.categorical[features], starts)
         rules = SplitRules(
             depth=int(settings.depth),
             l2=max(float(settings.l2), _LEAST) / unit,
@@ -141,4 +151,6 @@ class Booster:
             offset=int(offset * 2**30),
         )
         grown = grow_tree(sample, rules)
-        return grown._replace(gain=grown.gain * unit)
+        return grown._replace(
+            feature=features[grown.feature].astype(np.uint32), gain=grown.gain * unit
+        )
