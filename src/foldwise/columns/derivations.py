@@ -9,7 +9,7 @@ import numpy as np
 
 from foldwise.columns.indicators import group_codes
 from foldwise.columns.levels import code_names, find_levels, look_up, look_up_codes
-from foldwise.columns.steps import DATE_STEPS, number_step, text_step
+from foldwise.columns.steps import DATE, DATE_STEPS, date_step, number_step, text_step
 from foldwise.columns.table import UNSEEN, Columns, Table
 from foldwise.columns.words import CONTAINS, HAS, has_word
 from foldwise.reading.column import Column
@@ -76,12 +76,19 @@ class Blueprint:
     def adapted_to(self, columns: Mapping[int, Column]) -> Self:
         """With what training left open settled by one file's rows, for its later chunks too."""
         adapters: dict[str, Callable[[Derivation, Column], Derivation]]
-        adapters = {"number": with_scale, **dict.fromkeys(DATE_STEPS, with_day_order)}
-        numbers = [
-            adapters[made.step](made, columns[made.places[0]]) if made.step in adapters else made
-            for made in self.numbers
-        ]
-        return replace(self, numbers=numbers)
+        adapters = {"number": with_scale, **dict.fromkeys([DATE, *DATE_STEPS], with_day_order)}
+
+        def adapted(made: Derivation) -> Derivation:
+            adapter = adapters.get(made.step)
+            return made if adapter is None else adapter(made, columns[made.places[0]])
+
+        numbers, categories = (list(map(adapted, own)) for own in (self.numbers, self.categories))
+        return replace(self, numbers=numbers, categories=categories)
+
+    def with_category(self, name: str, made: Derivation, levels: list[str]) -> Self:
+        old = self.columns
+        columns = Columns(old.numbers, [*old.categories, name], [*old.levels, levels])
+        return replace(self, columns=columns, categories=[*self.categories, made])
 
     def with_levels_of(self, columns: Mapping[int, Column]) -> Self:
         """With the levels that only these further training rows have."""
@@ -89,7 +96,7 @@ class Blueprint:
         for made, levels in zip(self.categories, self.columns.levels, strict=True):
             column = columns[made.places[0]]
             if made.step != "indicators" and (new := _codes(made, column, levels) == UNSEEN).any():
-                values = code_names(column) if made.step == "code" else text_step(made.step, column)
+                values = _texts(made, column)
                 levels = sorted(
                     levels + find_levels(values[new], column.counts[new]), key=level_key
                 )
@@ -121,4 +128,10 @@ def _codes(made: Derivation, column: Column, levels: list[str]) -> np.ndarray:
         return look_up_codes(column, levels)
     if made.step.startswith((HAS, CONTAINS)):
         return has_word(made.step, column)  # the levels are "no" and "yes"
-    return look_up(text_step(made.step, column), levels)
+    return look_up(_texts(made, column), levels)
+
+
+def _texts(made: Derivation, column: Column) -> np.ndarray:
+    if made.step == DATE:
+        return date_step(column, made)
+    return code_names(column) if made.step == "code" else text_step(made.step, column)

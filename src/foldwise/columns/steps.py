@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.reading.column import Column
-from foldwise.reading.notation import Notation, read_times
+from foldwise.reading.notation import Notation, read_times, with_day_order
 from foldwise.reading.numerals import to_numbers
 from foldwise.reading.patterns import extract
 
@@ -31,6 +31,7 @@ DAYS_IN = {
     "year": 365.25,
 }
 
+DATE = "date"  # a category, unlike the steps below
 DATE_STEPS: dict[str, Callable[[pd.DatetimeIndex], pd.Index]] = {
     "time": lambda times: (times - pd.Timestamp("1970-01-01").as_unit("us")) / pd.Timedelta(days=1),
     "year": lambda times: times.year,
@@ -71,6 +72,12 @@ def text_step(step: str, column: Column) -> np.ndarray:
         pieces = extract(column.values, _PATTERNS[step])["piece"]
         column.memo[step] = np.array([piece.strip() for piece in pieces], object)
     return column.memo[step]
+
+
+def date_step(column: Column, notation: Notation) -> np.ndarray:
+    """The day of each of the column's distinct values, as 2020-01-31, or "" if it is blank."""
+    days = read_times(column, with_day_order(notation, column)).local.to_numpy("datetime64[D]")
+    return np.where(np.isnat(days), "", np.datetime_as_string(days)).astype(object)
 
 
 def number_step(step: str, column: Column, notation: Notation) -> np.ndarray:

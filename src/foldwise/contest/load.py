@@ -16,6 +16,7 @@ from foldwise.contest.roles import Roles, find_roles
 from foldwise.contest.row_roles import split_key_of, weights_of, with_default_folds
 from foldwise.contest.schema import Schema
 from foldwise.contest.shape import EntryShape
+from foldwise.contest.shared_dates import with_shared_dates
 from foldwise.contest.side_tables import find_side_tables
 from foldwise.contest.tables import JoinedRows, infer_schema, make_frames, make_tables
 from foldwise.options import Settings
@@ -100,12 +101,14 @@ def load_contest(
         extra = read_extra(files.extra, roles, sides, test_ids, settings, notes)
         parts.append(JoinedRows(extra.sheet, extra.columns))
         y, train_ids = np.concatenate([y, extra.y]), np.concatenate([train_ids, extra.ids])
-        schema = schema.with_levels_of(extra.columns)
     test_rows = None
     if roles.test is not None:
         reader = RowReader(roles.test.file, schema, sides)
         sheet = reader.kept_rows(roles.test).with_text(reader.text_places)
         test_rows = JoinedRows(sheet, reader.columns(sheet))
+        schema = with_shared_dates(schema, parts[0], test_rows, notes)
+    for part in parts[1:]:
+        schema = schema.with_levels_of(part.columns)
     schema, train, test = make_tables(schema, parts, test_rows, notes)
 
     settings = with_default_folds(

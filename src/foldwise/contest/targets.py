@@ -203,7 +203,8 @@ def describe_target(target: Target, train: Sheet, folds: int) -> list[str]:
         assumed = "" if target.knows_positive else " (assumed; --positive overrides)"
         notes = [f"Target: {name}, positive class {classes[1]!r}{assumed} against {classes[0]!r}"]
     else:
-        notes = [f"Target: {name}, {len(classes)} classes: {listed(classes)}"]
+        kind = "ordered grades" if target.metric.wants == "grades" else "classes"
+        notes = [f"Target: {name}, {len(classes)} {kind}: {listed(classes)}"]
     counts = np.min([np.bincount(own) for own in target.y.reshape(len(train), -1).T], axis=0)
     if rare := [classes[place] for place in np.flatnonzero(counts < folds)]:
         notes.append(f"Warning: these classes have fewer rows than there are folds: {listed(rare)}")
