@@ -1,6 +1,7 @@
 """`make bench`: every measurement in docs/benchmarks.md, as Markdown tables."""
 
 import inspect
+import time
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,6 +33,7 @@ def main(sections, contests):
     folders = [folder for folder in sorted(contests.iterdir()) if folder.is_dir()]
     for name in sections or SECTIONS:
         click.echo(f"\n## {name}\n")
+        started = time.monotonic()
         rows = import_module(f"{__package__}.{name}").rows
         with TemporaryDirectory() as scratch:
             given = {"scratch": Path(scratch), "folders": folders, "contests": contests}
@@ -41,6 +43,7 @@ def main(sections, contests):
                     header = list(row)
                     click.echo(f"| {' | '.join(row)} |\n{'|---' * len(row)}|")
                 click.echo(f"| {' | '.join(row.get(key, '') for key in header)} |")
+        click.echo(f"{name} took {time.monotonic() - started:.0f} seconds", err=True)
 
 
 def _readable(row):

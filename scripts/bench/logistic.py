@@ -1,4 +1,4 @@
-"""Cross-validating logistic regression on the processed census files, against the two peers."""
+"""Cross-validating logistic regression on the processed census files, against glum."""
 
 import sys
 from functools import partial
@@ -14,12 +14,6 @@ from . import logistic_peers as peer
 from .census import both_forms
 from .contests import load
 from .timing import FOLDWISE, command, race, side_by_side, timed
-
-# Each at the loosest power of ten that kept its objectives within 1e-6.
-PEERS = {
-    "glum": peer.glum_path,
-    "scikit-learn newton-cg": partial(peer.sklearn_path, tolerance=1e-5),
-}
 
 
 def rows(scratch):
@@ -44,15 +38,10 @@ def rows(scratch):
             ]
         )
 
-    tight = partial(peer.sklearn_path, solver="newton-cholesky", tolerance=1e-10)
-    optimum = objectives(peer.cross_validate(tight, X, y, folds)[0])
     own = side_by_side(partial(_own_objectives, study, recipe), range(len(folds)))
-    own_gap = np.abs(own - optimum).max()
-    for name, fit_path in PEERS.items():
-        seconds, (paths, _) = timed(partial(peer.cross_validate, fit_path, X, y, folds), most=2)
-        gap = (objectives(paths) - optimum).max()
-        note = f"worst gap to the optimum: ours {own_gap:.0e}, the peer's {gap:.0e}"
-        yield race("5 folds x 12 penalties", ours, name, seconds, note)
+    seconds, (paths, _) = timed(partial(peer.cross_validate, peer.glum_path, X, y, folds), most=2)
+    gap = np.abs(own - objectives(paths)).max()
+    yield race("5 folds x 12 penalties", ours, "glum", seconds, f"objectives within {gap:.0e}")
 
     penalties = ",".join(map(str, peer.PENALTIES))
     arguments = f"--form processed --features plain --model logistic --penalty {penalties}".split()

@@ -47,23 +47,26 @@ def _race(name, study, model):
         return [one[:, -outputs:] for one in peer(kept, study.y[split.training], held)]
 
     def measured(work):
-        seconds, predictions = timed(work, budget=0.5, most=2)
-        return seconds, min(study.mean_loss(split.validation, one) for one in predictions)
+        seconds, predictions = timed(work, most=1)
+        return seconds, min(study.mean_loss(split.validation, one) for one in predictions), work
+
+    def quickest(side):
+        near = {setting: one for setting, one in side.items() if one[1] <= EQUAL * goal}
+        setting = min(near, key=lambda setting: near[setting][0])
+        seconds, _, work = near[setting]
+        return min(seconds, timed(work, budget=0.5, most=2)[0]), setting
 
     ours = {
         setting: measured(partial(_our_fit, study, model, options))
         for setting, options in _our_settings(model).items()
     }
     theirs = {setting: measured(partial(their_fit, peer)) for setting, peer in PEERS[model].items()}
-    goal = max(min(loss for _, loss in side.values()) for side in (ours, theirs))
-    (seconds, setting), (peer_seconds, peer) = (
-        min((seconds, setting) for setting, (seconds, loss) in side.items() if loss <= EQUAL * goal)
-        for side in (ours, theirs)
-    )
+    goal = max(min(loss for _, loss, _ in side.values()) for side in (ours, theirs))
+    (seconds, setting), (peer_seconds, peer) = quickest(ours), quickest(theirs)
     note = f"to {goal:.4f}"
     if len(ours) > 1:
         note += " with {}; defaults: ours {:.3g} s to {:.4f}, its {:.3g} s to {:.4f}".format(
-            setting, *ours["defaults"], *next(iter(theirs.values()))
+            setting, *ours["defaults"][:2], *next(iter(theirs.values()))[:2]
         )
     return race(f"{name}, {model}", seconds, peer, peer_seconds, note)
 
