@@ -135,6 +135,16 @@ def test_a_time_limit_that_is_never_reached_changes_nothing(contest, tmp_path):
     assert limited.entry.equals(free.entry) and not limited.unfinished
 
 
+@pytest.mark.usefixtures("no_report")
+def test_under_a_limit_a_model_that_must_compile_goes_last(contest, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(MODELS["trees"].model_class, "must_compile", lambda: True)
+    brief = {"trees.rounds": 5, "forest.trees": 5, "mlp.epochs": 1}
+    foldwise.submit(contest, tmp_path, folds=2, metric="logloss", time_limit=1e6, set=brief)
+    said = capsys.readouterr().err
+    assert said.index("trees: log loss") > said.index("mlp: log loss")
+    assert "The blend's weights: " in said
+
+
 def test_a_budget_that_is_already_spent_leaves_the_line_up(contest, tmp_path):
     options = {"folds": 2, "model": "mlp", "epochs": 2, "budget": 1e-9}
     assert list(foldwise.submit(contest, tmp_path, **options).scores.index) == ["mlp"]

@@ -86,7 +86,7 @@ class Settings:
     layers: tuple[int, ...] = _many(int, "The network's hidden widths: 512,256.", above=0)
 
     # The run
-    jobs: int | None = _one(int, "Threads to use; all cores by default.", above=0)
+    jobs: int | None = _one(int, "Cores to use; all by default.", above=0)
     time_limit: float | None = _one(float, "Seconds; models are cut short to fit.", above=0)
     budget: float | None = _one(float, "Seconds in all; searches for better models.", above=0)
     trials: int | None = _one(int, "The same search, but of this many models.", above=0)

@@ -48,6 +48,7 @@ class Draft:
     ) -> Submission:
         """`test` holds each model's test predictions, and `blended` a blend's folders."""
         run, contest, chosen = self.run, self.contest, candidates[0]
+        self.notes.explain_choice(candidates, study.metric.sign)
         entry = self._write_entries(candidates, test) if test else None
         tables.write_oof(run.folder, contest, study, candidates)
         finished = FinishedRun(

@@ -60,7 +60,7 @@ def _show(result: Any, entry: Path | None) -> None:
     "--side", type=Path, multiple=True, help="A side table, if not beside TEST. Repeatable."
 )
 @click.option("--probabilities", is_flag=True, help="Write probabilities in place of labels.")
-@click.option("--jobs", type=click.IntRange(1), help="Threads to use; all cores by default.")
+@click.option("--jobs", type=click.IntRange(1), help="Cores to use; all by default.")
 def predict(model: Path, test: Path, out: Path, **options: Any) -> None:
     """Write an entry for TEST from a run's model.npz."""
     from foldwise.runs import prediction

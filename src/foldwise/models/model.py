@@ -91,6 +91,11 @@ class Model:
             model = replace(self, **{self.tuned: value}) if self.tuned else self
             yield model.train(rows, loss, watched)
 
+    @classmethod
+    def must_compile(cls) -> bool:
+        """Whether its first fit will wait some seconds for a compiler."""
+        return False
+
     def check_settings(self) -> None:
         """Raise ValueError, naming the setting, if one is out of its range."""
 

@@ -129,6 +129,7 @@ def open_run(out: Path) -> Iterator[Run]:
                 with suppress(OSError):  # on a full disk the record will read as killed
                     if run is not None:
                         cause = str(error) or type(error).__name__
+                        cause = "Interrupted." if isinstance(error, KeyboardInterrupt) else cause
                         failed = replace(run.record, status="failed", ended=now(), error=cause)
                         write_record(run.folder / RECORD, failed)
                 with suppress(OSError):

@@ -20,7 +20,7 @@ from threading import Thread
 from typing import IO, Any, cast
 
 from foldwise.cancellation import checkpoint
-from foldwise.training.jobs import Threads
+from foldwise.training.jobs import Threads, cores
 
 _MOST_HELPERS = 7  # each takes a few hundred megabytes
 _ONE_THREAD = dict.fromkeys(
@@ -56,7 +56,8 @@ class HelpedThreads(Threads):
 
     def __init__(self, workers: int) -> None:
         super().__init__(workers)
-        self._helpers = [Helper() for _ in range(min(workers - 1, _MOST_HELPERS))]
+        count = min(workers - 1, max(cores() - 1, 1), _MOST_HELPERS)
+        self._helpers = [Helper() for _ in range(count)]
         self._idle: SimpleQueue[Helper] = SimpleQueue()
 
     def share(self, value: Any) -> Future[Any]:

@@ -77,7 +77,7 @@ def seconds_to_wait(deadline: float | None) -> float:
 
 @contextmanager
 def thread_pool(threads: int | None, kind: type[Threads] = Threads) -> Iterator[Pool]:
-    with threadpool_limits(1), closing(kind(threads or _cores())) as pool:
+    with threadpool_limits(1), closing(kind(threads or cores())) as pool:
         yield pool
 
 
@@ -89,5 +89,5 @@ def run_jobs(
         return [pool.result(handle, deadline) for handle in [pool.submit(job) for job in jobs]]
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

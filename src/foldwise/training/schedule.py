@@ -63,6 +63,8 @@ def _in_turn(
         quick = quick_model(trainer.study)
         models.append(trainer.finish(quick, trainer.start(quick)))
         announce(models[0])
+        # Compiling could take all of a short limit, so on a first run the others go before.
+        recipes = sorted(recipes, key=lambda one: one.kind.model_class.must_compile())
     with suppress(TimeoutError):
         for recipe in recipes:
             if models and time.monotonic() > deadline:

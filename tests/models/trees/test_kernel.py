@@ -10,6 +10,7 @@ from foldwise.models.trees.boosting import Boosting
 from foldwise.models.trees.deep_trees import grow_deep_tree
 from foldwise.models.trees.forest import Forest
 from foldwise.models.trees.growing import grow_tree
+from foldwise.models.trees.kernel import is_compiled
 from foldwise.models.trees.leaves import newton_leaves
 from foldwise.models.trees.tree import add_leaves, find_leaves
 
@@ -33,8 +34,12 @@ def test_a_kernel_is_cached_where_it_can_be_and_compiles_anyway(tmp_path, monkey
     (tmp_path / "doubling.py").write_text(SOURCE)
     spec = importlib.util.spec_from_file_location("doubling", tmp_path / "doubling.py")
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    assert not is_compiled(module.double)
     assert module.double(21) == 42
     assert bool(list(tmp_path.rglob("*.nbi"))) == writable
+    assert is_compiled(module.double)
+    spec.loader.exec_module(again := importlib.util.module_from_spec(spec))
+    assert is_compiled(again.double) == writable
 
 
 @pytest.mark.parametrize("model", [Boosting(rounds=2), Forest(trees=2)])

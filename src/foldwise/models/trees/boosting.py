@@ -17,6 +17,8 @@ from foldwise.models.losses import Loss
 from foldwise.models.model import Fit, Model, Rows, require
 from foldwise.models.trees.binning import MAX_BINS, Binning
 from foldwise.models.trees.ensemble import Ensemble
+from foldwise.models.trees.growing import grow_tree
+from foldwise.models.trees.kernel import is_compiled
 from foldwise.models.trees.ranges import require_count, require_share
 from foldwise.models.trees.rounds import Booster, Problem, RoundSettings
 from foldwise.models.trees.tree import Questions
@@ -52,6 +54,10 @@ class Boosting(RoundSettings, Model):
     parts: int = 10
     categorical: Sequence[int] = ()
     seed: int = 0
+
+    @classmethod
+    def must_compile(cls) -> bool:
+        return not is_compiled(grow_tree)
 
     def check_settings(self) -> None:
         for name in ("rounds", "bags", "leaf_outputs"):

@@ -18,6 +18,7 @@ from foldwise.models.model import Fit, Model, Rows, require
 from foldwise.models.trees.binning import MAX_BINS, Binning
 from foldwise.models.trees.deep_trees import Examples, Limits, Luck, grow_deep_tree
 from foldwise.models.trees.ensemble import Ensemble
+from foldwise.models.trees.kernel import is_compiled
 from foldwise.models.trees.ranges import require_count, require_share
 from foldwise.models.trees.tree import Leaves, Questions, Tree, masks_of
 from foldwise.models.trees.votes import OutOfBag, Votes
@@ -43,6 +44,10 @@ class Forest(Model):
     depth: int | None = None
     categorical: Sequence[int] = ()
     seed: int = 0
+
+    @classmethod
+    def must_compile(cls) -> bool:
+        return not is_compiled(grow_deep_tree)
 
     def check_settings(self) -> None:
         for name in ("trees", "min_split"):

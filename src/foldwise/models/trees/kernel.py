@@ -5,6 +5,7 @@ such tuples that differ in an early field for each other, and then runs the wron
 """
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -27,6 +28,13 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(function, nogil=True, cache=True, **_OPTIONS))
     except RuntimeError:  # numba found no folder that it may write to
         return cast(Function, numba.njit(function, nogil=True, **_OPTIONS))
+
+
+def is_compiled(function: Any) -> bool:
+    """Whether a kernel is ready in this process, or has been cached by an earlier one."""
+    folder = function.stats.cache_path
+    cached = folder and any(Path(folder).glob(f"*.{function.__name__}-*.nbc"))
+    return bool(function.signatures or cached)
 
 
 def part(function: Function) -> Function:
