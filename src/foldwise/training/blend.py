@@ -18,6 +18,8 @@ from foldwise.training.study import Study
 _LEAST_PROBABILITY = 1e-6
 # The pull towards equal weights, in rows' worth; it matters only on small data.
 _PULL = 4.0
+# More models are more alike, so that luck has more say in their weights, and the pull grows.
+_FEW_MODELS = 5
 # A handful of weights is settled long before this many of a model's predictions.
 _MOST_CELLS = 500_000
 
@@ -60,7 +62,8 @@ def fit_blend(study: Study, rows: np.ndarray, predictions: Sequence[np.ndarray])
         [((scores_of(one[some], loss) - units.mean) / units.deviation).T for one in predictions]
     )
     equal = 1 / len(scores)
-    pull = _pull(loss, scores.mean(axis=0).T, targets) / len(rows)
+    crowding = max(len(scores) / _FEW_MODELS, 1) ** 2
+    pull = crowding * _pull(loss, scores.mean(axis=0).T, targets) / len(rows)
 
     def objective(roots: np.ndarray) -> tuple[float, np.ndarray]:
         weights = roots**2
