@@ -1,7 +1,7 @@
 """Target encoding: a level stands for the mean target of its rows (Micci-Barreca 2001).
 
 A training row's own encoding comes from other rows only, or a model would read the target back out
-of it.
+of it. Only a crowded level's rows count themselves.
 """
 
 import numpy as np
@@ -9,6 +9,9 @@ import pandas as pd
 
 # A level's mean is pulled towards the overall mean by this many rows' worth.
 _PRIOR_ROWS = 10.0
+# A crowded level has this many rows outside its largest part, and no row can move its mean. Trees
+# would take that mean's slight changes from part to part for other levels, so it has only one.
+_CROWDED_ROWS = 200
 
 
 def target_encoding(
@@ -42,9 +45,14 @@ def target_encoding(
     counts = np.bincount(level, minlength=levels)
     by_level, by_row = [counts], [counts[level] - 1]  # no new row counts itself either
     level_rows, other_rows = sums(weight)
+    largest = np.zeros(levels)
+    np.maximum.at(largest, level_of_cell, np.bincount(cell, weight))
+    is_crowded = level_rows - largest >= np.maximum(_CROWDED_ROWS, 3 * largest)
+    is_crowded &= not in_time_order
     for target in targets.T:
         prior = _PRIOR_ROWS * np.average(target, weights=weight)
         level_total, other_total = sums(target * weight)
         by_level.append((level_total + prior) / (level_rows + _PRIOR_ROWS))
-        by_row.append((other_total + prior) / (other_rows + _PRIOR_ROWS))
+        of_others = (other_total + prior) / (other_rows + _PRIOR_ROWS)
+        by_row.append(np.where(is_crowded[level], by_level[-1][level], of_others))
     return np.column_stack(by_level), np.column_stack(by_row)
