@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from . import generated
 from .held_out import AMOUNT_METRICS, CONTESTS, error, split
 from .timing import FOLDWISE, command
 
@@ -16,6 +17,8 @@ def rows(scratch, contests, options=()):
     autogluon = pd.read_csv(AUTOGLUON, index_col=0)
     singles = pd.read_csv(SINGLE_MODELS, index_col=0).min(axis=1)
     ratios = {}
+    tiny = generated.write(generated.frame("tiny"), scratch / "tiny", 400)
+    command(FOLDWISE, "submit", tiny, "--out", tiny / "out")  # compiles the kernels, if need be
     for name, contest in CONTESTS.items():
         if not (contests / name).is_dir():
             continue
