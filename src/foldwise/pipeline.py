@@ -104,6 +104,8 @@ def _begin(
     source = contest if isinstance(contest, pd.DataFrame) else Path(contest)
     frames, options = frames_apart(options)
     loaded = load_contest(source, resolve_settings(source, options), frames)
+    if loaded.settings.has_outside_models:
+        loaded = loaded.for_outside_models()
     for text in loaded.notes:
         notes(text)
     name = "DataFrame" if isinstance(source, pd.DataFrame) else str(source)

@@ -170,3 +170,17 @@ def test_grades_are_on_their_own_scale_in_a_run_and_in_a_notebook(tmp_path):
     oof, test = (rows[["id"]].assign(p=4.5 + 0.9 * rows["size"]) for rows in (TRAIN, TEST))
     mine = notebook(tmp_path / "mine", with_folds(oof, tmp_path), test)
     assert foldwise.blend([run.folder, mine], contest, tmp_path).scores["loss"].max() < 0.5
+
+
+@pytest.mark.usefixtures("no_report")
+@pytest.mark.parametrize("metric", ["mae", "mape"])
+def test_a_few_negative_amounts_do_not_cost_a_good_model_its_weight(tmp_path, metric):
+    contest = write_task(tmp_path / "contest", "medians")
+    train, test = (pd.read_csv(contest / f"{name}.csv") for name in ("train", "test"))
+    good = train["label"].where(train.index != train["label"].idxmin(), -0.1)
+    (folder := tmp_path / "notebook").mkdir()
+    oof = train[["id"]].assign(fold=train.index % 4, good=1.01 * good, poor=good.median())
+    oof.to_csv(folder / "oof.csv", index=False)
+    test[["id"]].assign(good=4.0, poor=1.0).to_csv(folder / "predictions.csv", index=False)
+    result = foldwise.blend([folder], contest, tmp_path / "out", metric=metric)
+    assert result.scores[metric]["blend"] < 0.35 * result.scores[metric]["notebook.poor"]

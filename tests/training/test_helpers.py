@@ -49,6 +49,12 @@ def test_a_helper_that_dies_loses_no_job():
         assert pool.result(pool.submit(sum, shared)) == 6
 
 
+def test_where_no_process_can_start_the_threads_work_alone(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
+    with thread_pool(2, HelpedThreads) as pool:
+        assert pool.result(pool.submit(sum, pool.share([1, 2, 3]))) == 6
+
+
 def test_an_error_in_a_helpers_job_is_raised_here():
     with thread_pool(2, HelpedThreads) as pool:
         pool.share(None)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -66,6 +67,13 @@ class Contest(Outline):
     def class_shares(self) -> list[float] | None:
         return self.task.class_shares(self.y[~self.is_extra])
 
+    def for_outside_models(self) -> Self:
+        """Others' models take a logarithm only where the metric itself does."""
+        if self.metric.scale != "even":
+            return self
+        metric = replace(self.metric, scale="own")
+        return replace(self, metric=metric, task=metric.task(self.task.names, [], self.y))
+
 
 def load_outline(
     source: Path | pd.DataFrame, settings: Settings, frames: Frames | None = None
@@ -120,12 +128,9 @@ def load_contest(
         is_extra = split_key == -1
     weight = weights_of(parts, settings.weight) if settings.weight else None
     train_frame, test_frame = make_frames(schema, features, parts, test_rows, settings)
-    metric = roles.metric
-    if metric.scale == "even" and settings.has_outside_models:  # they expect the amounts as given
-        metric = replace(metric, scale="own")
     return Contest(
-        task=metric.task(roles.target.names, roles.target.classes, y),
-        metric=metric,
+        task=roles.metric.task(roles.target.names, roles.target.classes, y),
+        metric=roles.metric,
         metric_assumed=settings.metric is None,
         y=y,
         train=train,

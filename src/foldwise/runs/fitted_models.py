@@ -45,11 +45,8 @@ def fit_models(study: Study, notes: Notes, started: float) -> FittedModels:
         notes(f"Warning: {text}")
     announce = partial(notes.announce, study.loss_title)
     bar = tqdm(unit=" fits", leave=False, disable=notes.quiet or None)
-    with (
-        _pool_for(study, recipes) as pool,
-        bar,
-        redirect_stdout(sys.stderr),
-    ):  # outside estimators like to print
+    workers = _pool_for(study, recipes)
+    with workers as pool, bar, redirect_stdout(sys.stderr):  # outside estimators like to print
         trainer = Trainer(study, pool, bar.update)
         deadline = deadline_of(settings.time_limit, started)
         models, dropped = fit_line_up(trainer, recipes, deadline, announce)

@@ -16,6 +16,7 @@ from foldwise.reading.labels import match_labels
 from foldwise.reading.spelling import text_key
 from foldwise.tasks.task import Task
 
+_LOG_MARGIN = 2.0  # below the least target: about a seventh of it
 _FOLD_KEYS = ("fold", "kfold", "folds")
 _NOT_PREDICTIONS = ("answer", "weight", "unit", *_FOLD_KEYS, *INDEX_KEYS)
 
@@ -30,6 +31,9 @@ class PredictionFile:
                 "which a new run of `foldwise submit` writes."
             )
         self.path, self.task, self.sheet = path, contest.task, read_text_table(path, "utf-8")
+        # An amount of 0 or less has no logarithm, and a far lower one would swamp the blend.
+        is_logged = getattr(self.task, "log_offset", None) == 0
+        self._least = self.task.targets(contest.y).min() - _LOG_MARGIN if is_logged else -np.inf
         self.names = [without_guard(name) for name in self.sheet.names]
         self._id_place = self._find(contest.shape.id_column, "id")
         if self._id_place is None:
@@ -122,7 +126,7 @@ class PredictionFile:
                 f"{self.path}: {self.names[places[0]]!r} holds only 0s and 1s. "
                 "Give probabilities, not labels."
             )
-        return task.from_columns(np.column_stack(values))
+        return np.maximum(task.from_columns(np.column_stack(values)), self._least)
 
 
 def _as_one_model(columns: dict[str, np.ndarray], task: Task) -> dict[str, np.ndarray] | None:

@@ -56,8 +56,10 @@ class HelpedThreads(Threads):
 
     def __init__(self, workers: int) -> None:
         super().__init__(workers)
-        count = min(workers - 1, max(cores() - 1, 1), _MOST_HELPERS)
-        self._helpers = [Helper() for _ in range(count)]
+        self._helpers: list[Helper] = []
+        with suppress(OSError):  # where no process may start, the threads do the work
+            for _ in range(min(workers - 1, max(cores() - 1, 1), _MOST_HELPERS)):
+                self._helpers.append(Helper())
         self._idle: SimpleQueue[Helper] = SimpleQueue()
 
     def share(self, value: Any) -> Future[Any]:
