@@ -27,10 +27,9 @@ MAY_IMPORT = {
 
 
 def imported_in(folder):
-    """The dotted names, split, that any file below `folder` imports anywhere."""
-    nodes = (
-        node for path in folder.rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))
-    )
+    """The dotted names, split, that a file, or any file below a folder, imports anywhere."""
+    paths = [folder] if folder.is_file() else folder.rglob("*.py")
+    nodes = (node for path in paths for node in ast.walk(ast.parse(path.read_bytes())))
     return [
         f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split(".")
         for node in nodes
@@ -66,7 +65,8 @@ def test_models_see_arrays_and_no_ready_made_model_is_used():
 
 
 def test_no_file_is_ever_unpickled():
-    users = [path.name for path in SOURCE.rglob("*.py") if "import pickle" in path.read_text()]
+    files = SOURCE.rglob("*.py")
+    users = [path.name for path in files if any(name[0] == "pickle" for name in imported_in(path))]
     assert users == ["helpers.py"]  # which reads only its own processes' pipes
 
 
