@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.neural_network import MLPClassifier
 
@@ -14,7 +15,6 @@ from foldwise.training.crossval import cross_validate
 from foldwise.training.line_up import line_up
 
 from .contests import load
-from .logistic_peers import sklearn_path
 from .timing import race, side_by_side, timed
 
 LAYERS = (256, 128)
@@ -70,6 +70,16 @@ def _peer_network(seed, **settings):
     return MLPClassifier(LAYERS, random_state=seed, **settings)
 
 
+def _peer_path(X, y):
+    """Returns (weights, intercept) for each penalty."""
+    model = LogisticRegression(solver="lbfgs", warm_start=True, tol=1e-4, max_iter=2000)
+    path = []
+    for penalty in PENALTIES:
+        model.set_params(C=1 / (penalty * len(y))).fit(X, y)
+        path.append((model.coef_.T.copy(), model.intercept_.copy()))
+    return path
+
+
 def _softmax(study):
     ours, (model,) = timed(lambda: cross_validate(study, line_up(study)))
 
@@ -77,7 +87,7 @@ def _softmax(study):
         X, held = study.table.numbers[split.training], study.table.numbers[split.validation]
         mean, deviation = X.mean(axis=0), np.where(X.std(axis=0) > 0, X.std(axis=0), np.inf)
         scaled = np.float32((X - mean) / deviation)
-        path = sklearn_path(scaled, study.y[split.training], PENALTIES, 1e-4, "lbfgs")
+        path = _peer_path(scaled, study.y[split.training])
         scores = ((held - mean) / deviation @ weights + intercept for weights, intercept in path)
         return [log_loss(study.y[split.validation], softmax(one, axis=1)) for one in scores]
 

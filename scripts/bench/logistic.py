@@ -39,7 +39,7 @@ def rows(scratch):
         )
 
     own = side_by_side(partial(_own_objectives, study, recipe), range(len(folds)))
-    seconds, (paths, _) = timed(partial(peer.cross_validate, peer.glum_path, X, y, folds), most=2)
+    seconds, (paths, _) = timed(partial(peer.cross_validate, X, y, folds), most=2)
     gap = np.abs(own - objectives(paths)).max()
     yield race("5 folds x 12 penalties", ours, "glum", seconds, f"objectives within {gap:.0e}")
 

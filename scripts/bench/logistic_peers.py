@@ -1,4 +1,4 @@
-"""Five folds by twelve penalties in glum and scikit-learn: sparse, warm-started, scaled by fold.
+"""Five folds by twelve penalties in glum: sparse, warm-started, scaled by fold.
 
 `python -m scripts.bench.logistic_peers FOLDER ENTRY` is glum's whole job, from files to entry.
 """
@@ -36,24 +36,13 @@ def glum_path(X, y, penalties=PENALTIES, tolerance=1e-4):
     return list(zip(model.coef_path_, model.intercept_path_, strict=True))
 
 
-def sklearn_path(X, y, penalties=PENALTIES, tolerance=1e-4, solver="newton-cg"):
-    from sklearn.linear_model import LogisticRegression
-
-    model = LogisticRegression(solver=solver, warm_start=True, tol=tolerance, max_iter=2000)
-    path = []
-    for penalty in penalties:
-        model.set_params(C=1 / (penalty * len(y))).fit(X, y)
-        path.append((model.coef_.T.squeeze().copy(), model.intercept_.squeeze().copy()))
-    return path
-
-
-def cross_validate(fit_path, X, y, folds):
+def cross_validate(X, y, folds):
     """Each fold's path, and the out-of-fold log loss at each penalty."""
 
     def fold(rows):
         kept, held = rows
         X_kept, scale = scaled(X[kept])
-        path, X_held = fit_path(X_kept, y[kept]), X[held]
+        path, X_held = glum_path(X_kept, y[kept]), X[held]
         scores = [X_held @ (weights * scale) + intercept for weights, intercept in path]
         return path, [mean_loss(one, y[held]) for one in scores]
 
@@ -76,7 +65,7 @@ def whole_job(folder, entry):
 
     X, y, X_test = read_processed(folder)
     folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(y, y))
-    best = PENALTIES[cross_validate(glum_path, X, y, folds)[1].argmin()]
+    best = PENALTIES[cross_validate(X, y, folds)[1].argmin()]
     X_all, scale = scaled(X)
     ((weights, intercept),) = glum_path(X_all, y, [best])
     (X_test @ (weights * scale) + intercept > 0).astype(int).rename("label").to_csv(entry)
