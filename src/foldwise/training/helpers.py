@@ -63,7 +63,8 @@ class HelpedThreads(Threads):
         self._idle: SimpleQueue[Helper] = SimpleQueue()
 
     def share(self, value: Any) -> Future[Any]:
-        self._shared, pickled = value, pickle.dumps(value)  # before any job caches things in it
+        self._shared = value
+        pickled = pickle.dumps(value) if self._helpers else b""  # before a job caches things in it
         for helper in self._helpers:
             Thread(target=self._enlist, args=(helper, pickled), daemon=True).start()
         return super().share(value)
